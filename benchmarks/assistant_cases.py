@@ -14,7 +14,7 @@ from deftool import Call, Result, Toolbox
 from deftool.assistant.models.base import Message
 from deftool.assistant.settings import Settings
 from deftool.assistant.stock import load_stock
-from deftool.tools.schemas import neutral
+from deftool.schema import neutral
 
 DATA = Path(__file__).with_name("assistant_data")
 BFCL_KINDS = {"simple_python": 2, "multiple": 1, "parallel": 1, "irrelevance": 2}  # Shares of the sample.

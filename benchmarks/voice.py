@@ -16,13 +16,13 @@ from benchmarks.report import Row, show
 from deftool import Toolbox
 from deftool.assistant.conversation import Conversation
 from deftool.assistant.events import Done
+from deftool.assistant.language.wake import request_to, words
 from deftool.assistant.models.local import LocalModel
 from deftool.assistant.voice.audio import RATE, Resampler, to_pcm, to_samples
 from deftool.assistant.voice.dialogue import Dialogue
-from deftool.assistant.voice.ears import FRAME, Ears
+from deftool.assistant.voice.listening import FRAME, Listener
 from deftool.assistant.voice.recognizer import Recognizer, whisper_folder
 from deftool.assistant.voice.synthesizer import Synthesizer
-from deftool.assistant.voice.wake import request_to, words
 
 ORIGINAL = "0.8 s pause, each stage whole"
 VOICES = ["en_US-john-medium", "en_US-ljspeech-medium", "en_US-kristin-medium", "en_US-norman-medium"]
@@ -221,8 +221,8 @@ def word_errors(truth, text):
 
 
 async def listen(recognizer, samples):
-    ears = Ears(recognizer)
-    return [utterance.text for utterance in await ears.hear(to_pcm(samples)) + await ears.finish()]
+    listener = Listener(recognizer)
+    return [utterance.text for utterance in await listener.hear(to_pcm(samples)) + await listener.finish()]
 
 
 def wakes(texts):

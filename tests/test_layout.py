@@ -2,29 +2,61 @@ import ast
 import json
 import subprocess
 import sys
+from collections import Counter
+from importlib import import_module
 
 import pytest
 from support.docs import ROOT
 
 SOURCE = ROOT / "src" / "deftool"
-LAYERS = ["extras", "hub", "tools", "formats", "search", "toolbox", "plugins", "mcp", "assistant", "cli"]
+LAYERS = "extras hub threads core schema define calls formats search toolbox plugins mcp assistant cli".split()  # noqa: SIM905
+# Their modules are entry points in the manual.
+WITHOUT_A_FACE = {"assistant"}
 
 
-def imported_layers(path):
+def imports(path):
+    """The dotted name, below `deftool`, of everything that a file imports from the project."""
     for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
         if isinstance(node, ast.ImportFrom | ast.Import):
             for alias in node.names:
-                top, _, rest = f"{getattr(node, 'module', '')}.{alias.name}".lstrip(".").partition(".")
-                if top == "deftool" and (layer := rest.partition(".")[0]) in LAYERS:
-                    yield layer
+                top, *rest = f"{getattr(node, 'module', '')}.{alias.name}".lstrip(".").split(".")
+                if top == "deftool" and rest and rest[0] in LAYERS:
+                    yield rest
+
+
+def files_of(layer):
+    files = [*SOURCE.glob(f"{layer}.py"), *SOURCE.glob(f"{layer}/**/*.py")]
+    assert files
+    return files
+
+
+def test_every_package_is_a_layer():
+    assert {path.stem for path in SOURCE.iterdir() if path.name[0] != "_" and path.suffix != ".typed"} == set(LAYERS)
 
 
 @pytest.mark.parametrize("layer", LAYERS)
 def test_imports_point_one_way(layer):
-    files = [*SOURCE.glob(f"{layer}.py"), *SOURCE.glob(f"{layer}/**/*.py")]
     allowed = LAYERS[: LAYERS.index(layer) + 1]
-    assert files
-    assert [(path.name, other) for path in files for other in imported_layers(path) if other not in allowed] == []
+    assert [(path.name, name) for path in files_of(layer) for name in imports(path) if name[0] not in allowed] == []
+
+
+@pytest.mark.parametrize("layer", LAYERS)
+def test_other_packages_are_used_through_their_faces(layer):
+    for path in files_of(layer):
+        for package, *rest in imports(path):
+            if rest and package not in {layer, *WITHOUT_A_FACE} and (SOURCE / package).is_dir():
+                assert ".".join(rest) in import_module(f"deftool.{package}").__all__, path
+
+
+def test_the_mcp_client_and_server_do_not_import_each_other():
+    for side, other in ("client", "server"), ("server", "client"):
+        assert not [name for path in files_of(f"mcp/{side}") for name in imports(path) if name[:2] == ["mcp", other]]
+
+
+def test_no_two_classes_share_a_name():
+    trees = (ast.parse(path.read_text(encoding="utf-8")) for path in SOURCE.rglob("*.py"))
+    names = Counter(node.name.lstrip("_") for tree in trees for node in tree.body if isinstance(node, ast.ClassDef))
+    assert [name for name, count in names.items() if count > 1] == []
 
 
 def loaded_by(code):
@@ -34,7 +66,9 @@ def loaded_by(code):
 
 def test_importing_deftool_loads_only_the_core():
     loaded = loaded_by("import deftool")
-    assert {name.split(".")[1] for name in loaded if name.startswith("deftool.")} == {"tools", "formats", "toolbox"}
+    assert {name.split(".")[1] for name in loaded if name.startswith("deftool.")} <= set(
+        LAYERS[: LAYERS.index("plugins")]
+    )
     assert not loaded & {"pydantic", "asyncio", "click", "subprocess", "psutil"}
 
 

@@ -2,22 +2,31 @@
 
 from typing import TYPE_CHECKING, Any
 
+from deftool.core import (
+    Action,
+    Call,
+    Context,
+    DefinitionError,
+    Image,
+    Limits,
+    Problem,
+    Progress,
+    Result,
+    Tool,
+    ToolError,
+)
+from deftool.define import tool
 from deftool.toolbox import Toolbox
-from deftool.tools.base import Tool
-from deftool.tools.context import Context
-from deftool.tools.errors import DefinitionError, Problem, ToolError
-from deftool.tools.marks import tool
-from deftool.tools.records import Action, Call, Image, Limits, Progress, Result
 
 if TYPE_CHECKING:
-    from deftool.plugins.box import load
+    from deftool.plugins import load
 else:
 
     def __getattr__(name: str) -> Any:
         """Workers need `subprocess`, `socket` and `logging`, which most users of a Toolbox never load."""
         if name != "load":
             raise AttributeError(f"module 'deftool' has no attribute {name!r}")
-        from deftool.plugins.box import load
+        from deftool.plugins import load
 
         return load
 

@@ -10,13 +10,23 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self
 from pydantic_core import from_json, to_json
 
 from deftool import formats
-from deftool.tools.approval import aapproval, approval
-from deftool.tools.base import Tool
-from deftool.tools.context import Context
-from deftool.tools.errors import DefinitionError, Problem
-from deftool.tools.marks import HOW_TO_MARK, module_tools, object_tools
-from deftool.tools.records import Approver, Arguments, Call, Limits, Listener, Result, failure
-from deftool.tools.repair import nearest, quote
+from deftool.calls import FunctionTool, aapproval, approval
+from deftool.core import (
+    Approver,
+    Arguments,
+    Call,
+    Context,
+    DefinitionError,
+    Limits,
+    Listener,
+    Problem,
+    Result,
+    Tool,
+    failure,
+    nearest,
+    quote,
+)
+from deftool.define import HOW_TO_MARK, module_tools, object_tools
 
 if TYPE_CHECKING:
     from deftool.search import Index
@@ -24,7 +34,7 @@ if TYPE_CHECKING:
 _DEFAULT_LIMITS = Limits()
 
 
-class _Entry(NamedTuple):
+class _Member(NamedTuple):
     """A tool with the settings of the innermost toolbox that gave any."""
 
     tool: Tool
@@ -58,7 +68,7 @@ class Toolbox:
         self._parents: weakref.WeakSet[Toolbox] = weakref.WeakSet()
         self._subscribers: list[Callable[[], object]] = []
         self._sources: list[Tool | Toolbox] = []
-        self._index: tuple[dict[str, _Entry], Index] | None = None
+        self._index: tuple[dict[str, _Member], Index] | None = None
         self._exports: dict[tuple[str, bool], bytes] = {}
         self.update(items)
         if clashes := [problem for problem in self._clashes if problem.severity == "error"]:
@@ -66,11 +76,11 @@ class Toolbox:
 
     @property
     def names(self) -> list[str]:
-        return list(self._entries)
+        return list(self._members)
 
     @property
     def tools(self) -> list[Tool]:
-        return [entry.tool for entry in self._entries.values()]
+        return [member.tool for member in self._members.values()]
 
     @property
     def problems(self) -> list[Problem]:
@@ -87,16 +97,16 @@ class Toolbox:
         return self._limits or _DEFAULT_LIMITS
 
     def __len__(self) -> int:
-        return len(self._entries)
+        return len(self._members)
 
     def __iter__(self) -> Iterator[Tool]:
         return iter(self.tools)
 
     def __contains__(self, name: object) -> bool:
-        return name in self._entries
+        return name in self._members
 
     def __getitem__(self, name: str) -> Tool:
-        return self._entries[name].tool
+        return self._members[name].tool
 
     def __enter__(self) -> Self:
         return self
@@ -117,18 +127,22 @@ class Toolbox:
 
     def only(self, names: Iterable[str]) -> "Toolbox":
         """A toolbox of these tools as they are now, in this order."""
-        return self._subset(self._entries, names)
+        return self._subset(self._members, names)
+
+    def has_approver(self, name: str) -> bool:
+        """Whether this toolbox, or one inside it, was given an approver for that tool."""
+        return self._members[name].approve is not None
 
     def search(self, query: str, limit: int = 5) -> "Toolbox":
         """A toolbox of the best matches for a request, best first."""
         from deftool.search import Index
 
         with self._indexing:  # not the main lock: indexing can take seconds, and reloads must not wait
-            if self._index is None or self._index[0] is not self._entries:
-                entries = self._entries
-                self._index = entries, Index([entry.tool for entry in entries.values()])
-            entries, index = self._index
-        return self._subset(entries, index.rank(query, limit))
+            if self._index is None or self._index[0] is not self._members:
+                members = self._members
+                self._index = members, Index([member.tool for member in members.values()])
+            members, index = self._index
+        return self._subset(members, index.rank(query, limit))
 
     def call(
         self,
@@ -140,10 +154,10 @@ class Toolbox:
         listener: Listener | None = None,
     ) -> Result:
         """Run one tool. A model's mistake or a tool's failure is a Result, never an exception."""
-        entry = self._entries.get(name) if isinstance(name, str) else None
-        if entry is None:
+        member = self._members.get(name) if isinstance(name, str) else None
+        if member is None:
             return self._unknown(name)
-        tool, own_approver, state, limits = entry
+        tool, own_approver, state, limits = member
         limits = limits or _DEFAULT_LIMITS
         if tool.confirm:
             outcome = approval(tool, arguments, limits, call_id, approve or own_approver)
@@ -162,10 +176,10 @@ class Toolbox:
         listener: Listener | None = None,
     ) -> Result:
         """As `call`. Sync tools and approvers run in threads, off the event loop."""
-        entry = self._entries.get(name) if isinstance(name, str) else None
-        if entry is None:
+        member = self._members.get(name) if isinstance(name, str) else None
+        if member is None:
             return self._unknown(name)
-        tool, own_approver, state, limits = entry
+        tool, own_approver, state, limits = member
         limits = limits or _DEFAULT_LIMITS
         if tool.confirm:
             outcome = await aapproval(tool, arguments, limits, call_id, approve or own_approver)
@@ -175,9 +189,18 @@ class Toolbox:
         return await tool.arun(arguments, Context(call_id, state, listener), limits)
 
     async def acall_all(
-        self, calls: Sequence[Call], *, approve: Approver | None = None, listener: Listener | None = None
+        self,
+        calls: Sequence[Call],
+        *,
+        approve: Approver | None = None,
+        listener: Listener | None = None,
+        cut_off: str | None = None,
+        on_result: Callable[[Call, Result], object] | None = None,
     ) -> list[Result]:
-        """Run calls side by side, `limits.parallel_calls` at a time. Calls that need approval take turns."""
+        """Run calls side by side, `limits.parallel_calls` at a time. Calls that need approval take turns.
+
+        `on_result` hears of each as it ends. `cut_off` is why their reply ended early, in which case none runs.
+        """
         import asyncio
 
         running, asking = asyncio.Semaphore(self.limits.parallel_calls), asyncio.Lock()
@@ -185,7 +208,12 @@ class Toolbox:
         async def run(call: Call) -> Result:
             confirm = isinstance(call.name, str) and call.name in self and self[call.name].confirm
             async with asking if confirm else asyncio.Lock(), running:
-                return await self.acall(call.name, call.arguments, call_id=call.id, approve=approve, listener=listener)
+                result = _refuse_cut_off(call, cut_off) or await self.acall(
+                    call.name, call.arguments, call_id=call.id, approve=approve, listener=listener
+                )
+            if on_result:
+                on_result(call, result)
+            return result
 
         async with asyncio.TaskGroup() as group:
             tasks = [group.create_task(run(call)) for call in calls]
@@ -196,8 +224,9 @@ class Toolbox:
     ) -> list[dict[str, Any]]:
         """Run the calls in a model's reply, in order, and return the messages to append. Empty if it made none."""
         read = formats.read_reply(reply, format)
-        results = _cut_off(read) or [
-            self.call(call.name, call.arguments, call_id=call.id, approve=approve, listener=listener)
+        results = [
+            _refuse_cut_off(call, read.cut_off)
+            or self.call(call.name, call.arguments, call_id=call.id, approve=approve, listener=listener)
             for call in read.calls
         ]
         return formats.write_results(list(zip(read.calls, results, strict=True)), format)
@@ -207,7 +236,7 @@ class Toolbox:
     ) -> list[dict[str, Any]]:
         """As `respond`, with the calls running side by side."""
         read = formats.read_reply(reply, format)
-        results = _cut_off(read) or await self.acall_all(read.calls, approve=approve, listener=listener)
+        results = await self.acall_all(read.calls, approve=approve, listener=listener, cut_off=read.cut_off)
         return formats.write_results(list(zip(read.calls, results, strict=True)), format)
 
     def update(self, items: Iterable[Any], problems: Iterable[Problem] = ()) -> None:
@@ -228,35 +257,35 @@ class Toolbox:
 
     def _rebuild(self) -> None:
         with self._lock:
-            entries: dict[str, _Entry] = {}
+            members: dict[str, _Member] = {}
             clashes = []
-            for entry in self._gather():
-                if (earlier := entries.setdefault(entry.tool.name, entry)).tool is not entry.tool:
-                    clashes.append(_clash(earlier.tool, entry.tool, self._replace))
-                    entries[entry.tool.name] = entry if self._replace else earlier
-            self._entries, self._clashes, self._exports = entries, clashes, {}
+            for member in self._gather():
+                if (earlier := members.setdefault(member.tool.name, member)).tool is not member.tool:
+                    clashes.append(_clash(earlier.tool, member.tool, self._replace))
+                    members[member.tool.name] = member if self._replace else earlier
+            self._members, self._clashes, self._exports = members, clashes, {}
         for parent in list(self._parents):
             parent._rebuild()
         for callback in list(self._subscribers):
             callback()
 
-    def _gather(self) -> Iterator[_Entry]:
+    def _gather(self) -> Iterator[_Member]:
         for source in self._sources:
             if not isinstance(source, Toolbox):
-                yield _Entry(source, self._approve, self._state, self._limits)
+                yield _Member(source, self._approve, self._state, self._limits)
                 continue
-            for tool, approve, state, limits in source._entries.values():
-                yield _Entry(
+            for tool, approve, state, limits in source._members.values():
+                yield _Member(
                     tool, approve or self._approve, self._state if state is None else state, limits or self._limits
                 )
 
-    def _subset(self, entries: dict[str, _Entry], names: Iterable[str]) -> "Toolbox":
+    def _subset(self, members: dict[str, _Member], names: Iterable[str]) -> "Toolbox":
         box = Toolbox(limits=self._limits)
-        box._entries = {name: entries[name] for name in names}
+        box._members = {name: members[name] for name in names}
         return box
 
     def _unknown(self, name: object) -> Result:
-        return failure("unknown_tool", f"There is no tool called {quote(name)}; {nearest(str(name), self._entries)}")
+        return failure("unknown_tool", f"There is no tool called {quote(name)}; {nearest(str(name), self._members)}")
 
 
 def _define(items: Any) -> "list[Tool | Toolbox]":
@@ -268,8 +297,6 @@ def _define(items: Any) -> "list[Tool | Toolbox]":
         if isinstance(item, Tool | Toolbox):
             sources.append(item)
             continue
-        from deftool.tools.function import FunctionTool  # hosts of plugins and servers never load the type engine
-
         if type(item) is FunctionType or inspect.isroutine(item) or isinstance(item, type):
             callables = [item]
         else:
@@ -303,6 +330,6 @@ def _clash(earlier: Tool, later: Tool, replace: bool) -> Problem:
     return Problem(path=later.path, line=later.line, code="duplicate-name", message=message)
 
 
-def _cut_off(reply: formats.Reply) -> list[Result]:
-    text = f"was not run: the reply was cut off ({reply.cut_off}), so its arguments may be incomplete. Call it again."
-    return [failure("invalid_arguments", f"{call.name} {text}") for call in reply.calls if reply.cut_off]
+def _refuse_cut_off(call: Call, reason: str | None) -> Result | None:
+    text = f"was not run: the reply was cut off ({reason}), so its arguments may be incomplete. Call it again."
+    return failure("invalid_arguments", f"{call.name} {text}") if reason else None

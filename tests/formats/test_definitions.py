@@ -11,7 +11,7 @@ from support.provider_rules import Refused, check_tools
 
 from deftool import DefinitionError, Toolbox, tool
 from deftool.formats import FORMATS, definitions, problems
-from deftool.tools.schemas import neutral
+from deftool.schema import neutral
 
 REQUIRED = object()
 

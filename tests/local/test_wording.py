@@ -48,7 +48,7 @@ def test_steps(text, steps, waits):
     [
         ("Remember that", True),
         ("Add that to the list", True),
-        ("Turn it up", True),
+        ("ChatMessage it up", True),
         ("Remember that my code is 4821", False),
         ("What day is it?", False),
     ],

@@ -199,7 +199,7 @@ def test_closing_answers_a_running_call():
         with connect(OLD) as box:
             call = pool.submit(box.call, "freeze")
             time.sleep(0.2)
-        assert not call.result().ok
+        assert (call.result().error, "may or may not have run" in call.result().text) == ("crashed", True)
 
 
 def test_bad_servers_in_a_file_are_problems_and_the_others_work(tmp_path, monkeypatch):
@@ -254,3 +254,10 @@ def test_names_are_portable_distinct_and_never_reassigned(first, later):
     assert before.items() <= after.items()
     assert len(set(after.values())) == len({*first, *later})
     assert all(re.fullmatch(r"[A-Za-z_][A-Za-z0-9_-]{0,63}", name) for name in after.values())
+
+
+def test_an_entrys_secrets_are_known_by_the_same_names_as_the_environments():
+    code = "import os, sys; sys.exit('refused ' + os.environ['GITHUB_PAT'])"
+    entry = {"command": sys.executable, "args": ["-c", code], "env": {"GITHUB_PAT": "made-up-value"}}
+    with connect({"mcpServers": {"s": entry}}) as box:
+        assert box.problems[0].message.endswith("refused ***")

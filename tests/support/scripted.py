@@ -12,7 +12,7 @@ from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from deftool.assistant.models.base import Message, ModelError
-from deftool.tools.records import Call
+from deftool.core import Call
 
 HANG = object()  # Say no more until stopped.
 DROP = object()  # Lose the connection.

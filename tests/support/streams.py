@@ -11,7 +11,7 @@ import re
 from support.providers import camel
 from support.scripted import Handler, words
 
-from deftool.tools.records import Call
+from deftool.core import Call
 
 
 def sign(*what):

@@ -17,9 +17,9 @@ from support.speech import recognizer, recording, write_wav
 from deftool.assistant import voice
 from deftool.assistant.conversation import Conversation
 from deftool.assistant.events import Notice
+from deftool.assistant.language.wake import words
 from deftool.assistant.settings import Settings
 from deftool.assistant.voice.audio import RATE, AudioError, Resampler, read_wav, to_samples
-from deftool.assistant.voice.wake import words
 
 
 def test_speech_reaches_a_plugin_and_speech_comes_back(tmp_path):

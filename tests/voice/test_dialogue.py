@@ -8,12 +8,12 @@ from support.speech import recognizer, recording, say, synthesizer
 from deftool import Toolbox, tool
 from deftool.assistant.conversation import Conversation
 from deftool.assistant.events import Done
+from deftool.assistant.language.wake import words
 from deftool.assistant.models.base import ModelError
 from deftool.assistant.voice.audio import Resampler, to_pcm, to_samples
 from deftool.assistant.voice.devices import in_blocks
 from deftool.assistant.voice.dialogue import ANSWER_SECONDS, Dialogue
-from deftool.assistant.voice.mouth import ECHO_SECONDS
-from deftool.assistant.voice.wake import words
+from deftool.assistant.voice.playback import ECHO_SECONDS
 
 BLOCK = 2048
 

@@ -7,19 +7,19 @@ import numpy as np
 import pytest
 from support.speech import recognizer, recording, say, synthesizer, write_wav
 
+from deftool.assistant.language.wake import words
 from deftool.assistant.voice import audio
 from deftool.assistant.voice.audio import RATE, AudioError, read_wav, to_pcm, to_samples
-from deftool.assistant.voice.ears import Ears
+from deftool.assistant.voice.listening import Listener
 from deftool.assistant.voice.synthesizer import Synthesizer
-from deftool.assistant.voice.wake import words
 
 
 def heard(pcm, piece=3001):
     async def listen():
-        ears, utterances = Ears(recognizer()), []
+        listener, utterances = Listener(recognizer()), []
         for start in range(0, len(pcm), piece):
-            utterances += await ears.hear(pcm[start : start + piece])
-        return [" ".join(words(utterance.text)) for utterance in utterances + await ears.finish()]
+            utterances += await listener.hear(pcm[start : start + piece])
+        return [" ".join(words(utterance.text)) for utterance in utterances + await listener.finish()]
 
     return asyncio.run(listen())
 

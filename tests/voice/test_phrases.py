@@ -2,8 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from deftool.assistant.language import answers, wake
 from deftool.assistant.voice import phrases
-from deftool.tools.records import Call
+from deftool.core import Call
 
 
 @pytest.mark.parametrize(
@@ -33,7 +34,7 @@ from deftool.tools.records import Call
     ],
 )
 def test_a_request_follows_the_name(heard, asked):
-    assert phrases.request_to("Miles", heard) == asked
+    assert wake.request_to("Miles", heard) == asked
 
 
 @pytest.mark.parametrize(
@@ -66,7 +67,7 @@ def test_a_request_follows_the_name(heard, asked):
     ],
 )
 def test_a_mention_is_not_a_request(heard):
-    assert phrases.request_to("Miles", heard) is None
+    assert wake.request_to("Miles", heard) is None
 
 
 @pytest.mark.parametrize(
@@ -74,13 +75,13 @@ def test_a_mention_is_not_a_request(heard):
     [("Jarvis", "Jarvis"), ("Zoë", "Zoe"), ("Sara", "Sarah"), ("Mary Jane", "Maryjane"), ("R2-D2", "R2 D2")],
 )
 def test_any_name_wakes(name, heard):
-    assert phrases.request_to(name, f"{heard}, what time is it?") == "What time is it?"
-    assert phrases.request_to(name, "Miles, what time is it?") is None
+    assert wake.request_to(name, f"{heard}, what time is it?") == "What time is it?"
+    assert wake.request_to(name, "Miles, what time is it?") is None
 
 
 @pytest.mark.parametrize("heard", ["Yes.", "Yes, please.", "Yeah, go ahead!", "OK, do it.", "Yes, unlock the door."])
 def test_a_clear_yes(heard):
-    assert phrases.is_yes(heard, "unlock door")
+    assert answers.is_yes(heard, "Miles", "unlock_door")
 
 
 @pytest.mark.parametrize(
@@ -91,19 +92,19 @@ def test_a_clear_yes(heard):
     ],
 )
 def test_anything_else_is_not_a_yes(heard):
-    assert not phrases.is_yes(heard, "unlock door")
+    assert not answers.is_yes(heard, "Miles", "unlock_door")
 
 
 def test_stop_is_the_whole_utterance():
-    assert all(map(phrases.is_stop, ["Stop.", "Okay, stop, stop!", "Never mind.", "Be quiet, please."]))
-    assert not any(map(phrases.is_stop, ["Stop the music.", "Cancel my timer.", "Don't stop."]))
+    assert all(map(answers.is_stop, ["Stop.", "Okay, stop, stop!", "Never mind.", "Be quiet, please."]))
+    assert not any(map(answers.is_stop, ["Stop the music.", "Cancel my timer.", "Don't stop."]))
 
 
 def test_the_question_names_the_call_and_no_end_of_it_is_a_yes():
     question = phrases.approval_question(Call(name="unlock_door", arguments={"door": "back", "sure": "yes"}))
     assert "unlock door, with door back, sure yes" in question
     said = question.rstrip("?").split()
-    assert not any(phrases.is_yes(" ".join(said[start:])) for start in range(len(said)))
+    assert not any(answers.is_yes(" ".join(said[start:])) for start in range(len(said)))
 
 
 @pytest.mark.parametrize(
@@ -124,5 +125,10 @@ def test_cutting_in_needs_a_word_that_miles_did_not_say(heard, own, users):
 
 @given(st.text(min_size=1), st.text())
 def test_no_name_or_transcript_raises(name, text):
-    assert len(phrases.request_to(name, f"{name}, {text}") or "") <= len(name + text) + 4
+    assert len(wake.request_to(name, f"{name}, {text}") or "") <= len(name + text) + 4
     assert phrases.cutting_in(name, text, text) == ""
+
+
+@pytest.mark.parametrize("heard", ["Yes, Miles.", "Myles, yes please", "OK Miles, go ahead"])
+def test_a_yes_may_use_the_name(heard):
+    assert answers.is_yes(heard, "Miles")

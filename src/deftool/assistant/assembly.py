@@ -8,8 +8,8 @@ from deftool.assistant.settings import Settings, SettingsError
 from deftool.assistant.stock import due_timers, load_stock
 from deftool.assistant.stock.memory import asks_for_a_fact
 from deftool.assistant.store import Store
+from deftool.core import Call
 from deftool.toolbox import Toolbox
-from deftool.tools.records import Call
 
 # A request for these seldom resembles their descriptions, so search would miss them.
 HARD_TO_FIND = ("remember", "recall")

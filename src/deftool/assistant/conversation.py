@@ -17,12 +17,10 @@ from deftool.assistant.prompt import Prompter
 from deftool.assistant.settings import Settings
 from deftool.assistant.store import Store, StoreError
 from deftool.assistant.turn import Turn
+from deftool.core import Call, describe, mask
 from deftool.extras import MissingExtra
+from deftool.threads import in_thread
 from deftool.toolbox import Toolbox
-from deftool.tools.records import Call
-from deftool.tools.results import describe
-from deftool.tools.secrets import mask
-from deftool.tools.threads import in_thread
 
 
 class Conversation:

@@ -8,8 +8,7 @@ import click
 from pydantic_core import to_jsonable_python
 
 from deftool.assistant.events import Action, Alert, Called, Done, Event, Failure, Notice, Returned, Ring, Text
-from deftool.tools.records import Call
-from deftool.tools.text import plain
+from deftool.core import Call, plain
 
 STATUS_CHARACTERS = 160
 

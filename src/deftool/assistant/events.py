@@ -3,9 +3,9 @@
 import asyncio
 from dataclasses import dataclass, field
 
-from deftool.tools.records import Action as Action
-from deftool.tools.records import Call, Result
-from deftool.tools.records import Progress as Progress
+from deftool.core import Action as Action
+from deftool.core import Call, Result
+from deftool.core import Progress as Progress
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from deftool.assistant.models.base import Message, ModelError
-from deftool.tools.records import Call, Result
+from deftool.core import Call, Result
 
 # No tokenizer is at hand for most models. English takes about four bytes a token, so this errs on the safe side.
 BYTES_PER_TOKEN = 3

@@ -8,9 +8,9 @@ from pydantic_core import to_json
 from deftool.assistant.history import History, size, tokens
 from deftool.assistant.models.base import Message, Model, Request
 from deftool.assistant.settings import SMALLEST, Settings
+from deftool.core import Tool
+from deftool.threads import in_thread
 from deftool.toolbox import Toolbox
-from deftool.tools.base import Tool
-from deftool.tools.threads import in_thread
 
 REPLY_TOKENS = 8_000
 # Schemas repeat the same few words, so they take fewer tokens than other text of their length.

@@ -10,7 +10,7 @@ from typing import Any, Literal, get_args
 
 import platformdirs
 
-from deftool.tools.errors import ToolError
+from deftool.core import ToolError
 
 Units = Literal["metric", "imperial"]
 SMALLEST = {"context_tokens": 1024, "max_tools": 1}

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from deftool.assistant.settings import store_file
-from deftool.tools.errors import ToolError
+from deftool.core import ToolError
 
 FORMAT_VERSION = 1
 BUSY_SECONDS = 20

@@ -12,8 +12,8 @@ from deftool.assistant.conversation import Conversation
 from deftool.assistant.display import Display, brief, describe
 from deftool.assistant.events import Approval, Done, Failure, Notice
 from deftool.assistant.models.base import ModelError
+from deftool.core import plain
 from deftool.extras import needs
-from deftool.tools.text import plain
 
 if TYPE_CHECKING:
     from prompt_toolkit import PromptSession

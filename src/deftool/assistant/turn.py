@@ -1,10 +1,9 @@
 """One turn: the model answers or calls tools, round after round."""
 
 import asyncio
-import secrets
 import time
 from collections.abc import Mapping
-from contextlib import aclosing, nullcontext, suppress
+from contextlib import aclosing, suppress
 from dataclasses import replace
 from datetime import datetime
 from typing import Any
@@ -15,8 +14,8 @@ from deftool.assistant.events import Approval, Called, Done, Event, Notice, Retu
 from deftool.assistant.history import History, shortened
 from deftool.assistant.models.base import ContextFull, Message, Model, ModelError, Request
 from deftool.assistant.prompt import Prompter
+from deftool.core import Action, Call, Progress, Result, failure, new_call_id
 from deftool.toolbox import Toolbox
-from deftool.tools.records import Action, Call, Progress, Result, failure
 
 MAX_ROUNDS = 10
 STOPPED = "The user stopped this call. It may not have run, or only in part."
@@ -34,8 +33,6 @@ class Turn:
         self._tools = tools
         self._loop = asyncio.get_running_loop()
         self._started = time.perf_counter()
-        self._places = asyncio.Semaphore(tools.limits.parallel_calls)
-        self._asking = asyncio.Lock()
         self._reply: list[str] = []
         self._streaming: list[str] = []  # The text of a message that has not ended yet.
         self._returned: dict[str, Returned] = {}
@@ -99,8 +96,7 @@ class Turn:
             self._say(message.text)
         if not (self._streaming or message.calls):
             raise ModelError("The model gave an empty reply" + (f" ({message.cut_off})." if message.cut_off else "."))
-        # Nine letters and digits make an id that every vendor accepts.
-        calls = [Call(name=c.name, arguments=_parsed(c.arguments), id=secrets.token_hex(5)[:9]) for c in message.calls]
+        calls = [Call(name=c.name, arguments=_parsed(c.arguments), id=new_call_id()) for c in message.calls]
         self.messages.append(replace(message, text=message.text or "".join(self._streaming), calls=tuple(calls)))
         self._streaming = []
         return self.messages[-1]
@@ -117,21 +113,9 @@ class Turn:
     async def _run_calls(self, message: Message) -> None:
         for call in message.calls:
             self.emit(Called(call=call))
-        async with asyncio.TaskGroup() as group:
-            for call in message.calls:
-                if message.cut_off:
-                    self._return(call, failure("invalid_arguments", "Your reply was cut off, so this was not run."))
-                else:
-                    group.create_task(self._run_call(call))
-
-    async def _run_call(self, call: Call) -> None:
-        confirm = any(tool.confirm for tool in self._tools if tool.name == call.name)
-        async with self._asking if confirm else nullcontext(), self._places:  # Risky calls go in the order asked.
-            result = await self._tools.acall(
-                call.name, call.arguments, call_id=call.id, approve=self._approve, listener=self._hear
-            )
-        await asyncio.sleep(0)  # Let the call's last actions arrive before its result.
-        self._return(call, result)
+        await self._tools.acall_all(
+            message.calls, approve=self._approve, listener=self._hear, cut_off=message.cut_off, on_result=self._return
+        )
 
     def _return(self, call: Call, result: Result) -> None:
         self._returned[call.id] = Returned(call=call, result=result)

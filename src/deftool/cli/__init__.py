@@ -8,9 +8,8 @@ import click
 
 from deftool.cli import chat, plugins, serve
 from deftool.cli.common import show_log
+from deftool.core import ToolError, plain
 from deftool.extras import MissingExtra
-from deftool.tools.errors import ToolError
-from deftool.tools.text import plain
 
 
 class _Group(click.Group):

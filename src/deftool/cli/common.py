@@ -10,7 +10,7 @@ import click
 
 import deftool
 from deftool import Problem, Toolbox
-from deftool.tools.text import plain
+from deftool.core import plain
 
 F = TypeVar("F", bound=Callable[..., Any])
 DEFAULT_PATHS = (Path("plugin.py"), Path("plugins"))

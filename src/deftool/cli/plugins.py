@@ -24,8 +24,8 @@ from deftool.cli.common import (
     show_log,
     worker_options,
 )
+from deftool.core import plain
 from deftool.formats import FORMATS
-from deftool.tools.text import plain
 
 STARTER = '''"""A deftool plugin. Each function that is marked with @tool is offered to the model."""
 
@@ -160,7 +160,7 @@ def call(path: Path, name: str, arguments: str, all_: bool, timeout: float, yes:
 @click.option("--json", "as_json", is_flag=True, help="Print the findings as JSON.")
 def check(paths: tuple[Path, ...], all_: bool, timeout: float, format: str | None, strict: bool, as_json: bool) -> None:
     """Find mistakes in plugins, and say how to fix them."""
-    from deftool.plugins.check import check
+    from deftool.plugins import check
 
     with load_plugins(paths, all_, timeout) as box:
         problems = list(map(nearby, check(box, format or ("openai" if strict else None), strict)))

@@ -2,14 +2,16 @@
 
 from collections.abc import Sequence
 
+from deftool.core import Call, DefinitionError, Problem, Result, Tool
 from deftool.formats import anthropic, bedrock, gemini, mcp, openai
 from deftool.formats.base import Format, Json, Reply
+from deftool.formats.mcp import CONFIRM_MARK, HINTS, call_result, output_schema
 from deftool.formats.walker import Walker
-from deftool.tools.base import Tool
-from deftool.tools.errors import DefinitionError, Problem
-from deftool.tools.records import Call, Result
 
-__all__ = ["FORMATS", "Reply", "definitions", "problems", "read_reply", "write_results"]
+__all__ = [
+    "CONFIRM_MARK", "FORMATS", "HINTS", "Json", "Reply", "call_result", "definitions", "output_schema", "problems",
+    "read_reply", "write_results",
+]  # fmt: skip
 
 _FORMATS = {
     "openai": openai.CHAT,

@@ -3,10 +3,9 @@
 import re
 from typing import Any
 
-from deftool.formats.base import Format, Json, Pairs, Reply, Rules, call_from, encoded, get, listed, new_id, visible
+from deftool.core import Call, Result, Schema, Tool, new_call_id
+from deftool.formats.base import Format, Json, Pairs, Reply, Rules, call_from, encoded, get, listed, visible
 from deftool.formats.openai import FANCY_PATTERN, STRING_FORMATS
-from deftool.tools.base import Tool
-from deftool.tools.records import Call, Result, Schema
 
 LARGE_REPEAT = re.compile(r"\{(\d*,)?\d{3}")
 
@@ -38,7 +37,7 @@ def read(reply: Any) -> Reply | None:
     blocks = listed(reply if content is None else content)
     if not (isinstance(reply, list) or isinstance(content, str | list)) or not all(get(b, "type") for b in blocks):
         return None
-    calls = [call_from(b, "input", get(b, "id") or new_id()) for b in blocks if get(b, "type") == "tool_use"]
+    calls = [call_from(b, "input", get(b, "id") or new_call_id()) for b in blocks if get(b, "type") == "tool_use"]
     reason = get(reply, "stop_reason")
     finished = reason in (None, "tool_use", "end_turn", "stop_sequence", "pause_turn")
     return Reply(calls=calls, cut_off=None if finished else reason)

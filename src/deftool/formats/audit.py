@@ -3,9 +3,8 @@
 from collections import Counter
 from typing import Literal
 
+from deftool.core import Problem, Tool
 from deftool.formats.base import Rules
-from deftool.tools.base import Tool
-from deftool.tools.errors import Problem
 
 Path = tuple[str, ...]  # The names from a parameter down to a field inside it.
 

@@ -2,14 +2,12 @@
 
 import base64
 import json
-import os
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from deftool.tools.base import Tool
-from deftool.tools.records import Call, Image, Result, Schema
+from deftool.core import Call, Image, Result, Schema, Tool
 
 Json = dict[str, Any]
 Pairs = Sequence[tuple[Call, Result]]
@@ -69,11 +67,6 @@ def listed(value: Any) -> list[Any]:
 
 def call_from(source: Any, arguments: str, call_id: Any) -> Call:
     return Call(name=str(get(source, "name") or ""), arguments=get(source, arguments), id=str(call_id))
-
-
-def new_id() -> str:
-    """For servers that send no call id. Some models insist on nine letters and digits."""
-    return os.urandom(5).hex()[:9]
 
 
 def visible(text: str) -> str:

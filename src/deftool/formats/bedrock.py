@@ -3,10 +3,9 @@
 from dataclasses import replace
 from typing import Any
 
+from deftool.core import Call, Result, Schema, Tool, new_call_id
 from deftool.formats import anthropic
-from deftool.formats.base import Format, Json, Pairs, Reply, call_from, get, new_id, visible
-from deftool.tools.base import Tool
-from deftool.tools.records import Call, Result, Schema
+from deftool.formats.base import Format, Json, Pairs, Reply, call_from, get, visible
 
 
 def define(tool: Tool, schema: Schema, strict: bool) -> Json:
@@ -21,7 +20,7 @@ def read(reply: Any) -> Reply | None:
     if not isinstance(blocks, list) or not all(isinstance(b, dict) and len(b) == 1 for b in blocks):
         return None
     calls = [
-        call_from(use, "input", get(use, "toolUseId") or new_id())
+        call_from(use, "input", get(use, "toolUseId") or new_call_id())
         for block in blocks
         if (use := block.get("toolUse")) and get(use, "type") != "server_tool_use"
     ]

@@ -3,9 +3,8 @@
 import re
 from typing import Any
 
+from deftool.core import Call, Result, Schema, Tool
 from deftool.formats.base import Format, Json, Pairs, Reply, Rules, call_from, encoded, get, listed
-from deftool.tools.base import Tool
-from deftool.tools.records import Call, Result, Schema
 
 RULES = Rules(
     provider="Gemini",

@@ -5,12 +5,12 @@ Before 2026 a structured result had to be an object, so any other value is wrapp
 
 from typing import Any
 
+from deftool.calls import as_json
+from deftool.core import Result, Schema, Tool
 from deftool.formats.base import Format, Json, Pairs, Reply, Rules, call_from, encoded, get
-from deftool.formats.unions import alternatives
-from deftool.tools.base import Tool
-from deftool.tools.records import Result, Schema
-from deftool.tools.results import as_json
+from deftool.schema import alternatives
 
+CONFIRM_MARK = "deftool/confirm"  # in a listed tool's _meta
 HINTS = {
     "read_only": "readOnlyHint",
     "destructive": "destructiveHint",

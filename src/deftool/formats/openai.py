@@ -4,9 +4,8 @@ import re
 from dataclasses import replace
 from typing import Any
 
-from deftool.formats.base import Format, Json, Pairs, Reply, Rules, call_from, encoded, get, listed, new_id
-from deftool.tools.base import Tool
-from deftool.tools.records import Image, Result, Schema
+from deftool.core import Image, Result, Schema, Tool, new_call_id
+from deftool.formats.base import Format, Json, Pairs, Reply, Rules, call_from, encoded, get, listed
 
 STRING_FORMATS = {"date-time", "time", "date", "duration", "email", "hostname", "ipv4", "ipv6", "uuid"}
 # Lookaround, flags, named groups, backreferences, Unicode classes and anchors other than ^ and $.
@@ -60,7 +59,7 @@ def read_chat(reply: Any) -> Reply | None:
         reply = {"tool_calls": reply}
     message, cut_off = chat_message(reply)
     calls = [
-        call_from(function, "arguments", get(call, "id") or new_id())
+        call_from(function, "arguments", get(call, "id") or new_call_id())
         for call in listed(get(message, "tool_calls"))
         if (function := get(call, "function"))
     ]
@@ -81,7 +80,7 @@ def read_responses(reply: Any) -> Reply | None:
     if any(get(item, "type", "role") in (None, "error", "user") for item in items):
         return None
     calls = [
-        call_from(item, "arguments", get(item, "call_id", "id") or new_id())
+        call_from(item, "arguments", get(item, "call_id", "id") or new_call_id())
         for item in items
         if get(item, "type") == "function_call"
     ]

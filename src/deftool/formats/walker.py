@@ -1,18 +1,13 @@
-"""Rewrite neutral schemas to fit a provider's rules, and report what cannot be made to fit.
-
-`tools.arguments` reads the spellings written here: a map as a list of {key, value}, a tuple as
-{item_0, item_1, ...}, and null for a property that is left out.
-"""
+"""Rewrite neutral schemas to fit a provider's rules, and report what cannot be made to fit."""
 
 import json
 from itertools import permutations
 from typing import Any
 
+from deftool.core import Schema, Tool
 from deftool.formats.audit import Audit, Path
 from deftool.formats.base import Rules
-from deftool.formats.unions import admits_null, alternatives, choices, overlap
-from deftool.tools.base import Tool
-from deftool.tools.records import Schema
+from deftool.schema import admits_null, alternatives, choices, map_entry, or_null, overlap, tuple_as_object
 
 # Schemas share their parts, so a small one in memory can be enormous when written out.
 MOST_NODES = 50_000
@@ -176,9 +171,10 @@ class Walker:
         for theirs, ours in (("minProperties", "minItems"), ("maxProperties", "maxItems")):
             if theirs in rest:
                 rest[ours] = rest.pop(theirs)
-        entry = {"key": {"type": "string", **rest.pop("propertyNames", {})}, "value": value}
-        items = self.record({"properties": entry, "required": list(entry)}, path, level, depth)
-        return {"type": "array", "items": items}
+        return {
+            "type": "array",
+            "items": self.record(map_entry(rest.pop("propertyNames", {}), value), path, level, depth),
+        }
 
     def array(self, rest: Schema, path: Path, level: int, depth: int) -> Schema:
         items, prefix = rest.pop("items", {}), rest.pop("prefixItems", [])
@@ -187,9 +183,7 @@ class Walker:
             spelled["prefixItems"] = [self.walk(node, path, level, depth) for node in prefix]
         elif prefix and rest.get("maxItems") == len(prefix):
             del rest["maxItems"]
-            fields = {f"item_{index}": node for index, node in enumerate(prefix)}
-            required = list(fields)[: rest.pop("minItems", 0)]
-            return self.record({"properties": fields, "required": required}, path, level, depth)
+            return self.record(tuple_as_object(prefix, rest.pop("minItems", 0)), path, level, depth)
         elif prefix:  # A tuple with no end stays an array, and the description gives the order.
             rest["prefixItems"] = prefix
             items = {"anyOf": [*prefix, items]}
@@ -218,8 +212,3 @@ class Walker:
                 if any(not kind.get("minItems") for kind in lists):
                     message = "in strict mode an empty dict arrives as an empty list. If that matters, split the union."
                     self.audit.report("empty-map", path, message, "warning")
-
-
-def or_null(spelled: Schema) -> Schema:
-    described = {"description": spelled.pop("description")} if "description" in spelled else {}
-    return {"anyOf": [*spelled.get("anyOf", [spelled]), {"type": "null"}], **described}

@@ -1,1 +1,7 @@
-"""Plugin files, run in worker processes. `worker/` is the code inside a worker; the rest runs in the host."""
+"""Plugin files, each run in a worker process."""
+
+from deftool.plugins.box import load
+from deftool.plugins.check import check
+from deftool.plugins.source import Definition
+
+__all__ = ["Definition", "check", "load"]

@@ -12,14 +12,13 @@ from typing import Any
 
 from pydantic_core import to_jsonable_python
 
+from deftool.core import Approver, Limits, Problem
 from deftool.plugins.connection import Connection
 from deftool.plugins.launcher import Launcher
 from deftool.plugins.output import log
 from deftool.plugins.plugin import Plugin
 from deftool.plugins.source import may_be_marked, no_tools, saved_at
 from deftool.toolbox import Toolbox
-from deftool.tools.errors import Problem
-from deftool.tools.records import Approver, Limits
 
 StrPath = str | os.PathLike[str]
 

@@ -3,11 +3,11 @@
 from pathlib import Path
 
 from deftool import formats
+from deftool.core import Problem
 from deftool.plugins.box import PluginBox
 from deftool.plugins.lint import lint_source, lint_tool
 from deftool.plugins.plugin import PluginTool
 from deftool.toolbox import Toolbox
-from deftool.tools.errors import Problem
 
 
 def check(box: Toolbox, format: str | None = None, strict: bool = False) -> list[Problem]:

@@ -13,11 +13,10 @@ from typing import Any
 
 from pydantic_core import from_json, to_json
 
+from deftool.core import Problem, plain
 from deftool.plugins.launcher import Launcher
 from deftool.plugins.output import drain, log
 from deftool.plugins.processes import kill_group, kill_tree
-from deftool.tools.errors import Problem
-from deftool.tools.text import plain
 
 GRACE_SECONDS = 1.0  # for a cancelled call to stop, or a dismissed worker to exit, before the kill
 _PIPE_BYTES = 4096  # the least that a pipe holds, on any system
@@ -26,7 +25,7 @@ _numbers = itertools.count(1)
 Deliver = Callable[[tuple[str, Any]], object]
 
 
-class Request:
+class WorkerRequest:
     """A request in flight. `deliver` gets its actions and progress, and then exactly one `done`."""
 
     __slots__ = ("cancelled", "connection", "deadline", "deliver", "line", "name", "number")
@@ -61,11 +60,11 @@ class Connection:
         self.crashed_at: float | None = None
         self._launcher, self._process = launcher, launcher.start()
         self._lock, self._writing = threading.Lock(), threading.Lock()
-        self._pending: dict[int, Request] = {}
+        self._pending: dict[int, WorkerRequest] = {}
         self._loaded: Loaded | None = None
         self._has_loaded, self._ended, self._changed = threading.Event(), threading.Event(), threading.Event()
         self._deadline = time.monotonic() + self.import_timeout + 5  # the worker normally ends itself first
-        self._verdict = ""  # why we killed the worker, if we did
+        self._kill_reason = ""  # why we killed the worker, if we did
         self._tail = bytearray()
         self._draining = _thread(drain, self._process.output, self.path.name, self._tail)
         _thread(self._read, to_json(setup) + b"\n")
@@ -76,12 +75,12 @@ class Connection:
         assert self._loaded
         return self._loaded
 
-    def would_block(self, request: Request) -> bool:
+    def would_block(self, request: WorkerRequest) -> bool:
         """Whether sending could fill the pipe. A worker that is stuck in C code reads nothing."""
         waiting = sum(len(each.line) for each in list(self._pending.values()))
         return waiting + len(request.line) > _PIPE_BYTES
 
-    def send(self, request: Request) -> bool:
+    def send(self, request: WorkerRequest) -> bool:
         """False if the worker has gone, in which case it has not seen the request."""
         with self._lock:
             if not (self.accepting and self._loaded):
@@ -96,7 +95,7 @@ class Connection:
             self.accepting = False
             return self._pending.pop(request.number, None) is None
 
-    def stop(self, request: Request) -> None:
+    def stop(self, request: WorkerRequest) -> None:
         """Ask a call to stop, and kill the worker if it does not."""
         with self._lock:
             if request.number in self._pending:
@@ -132,16 +131,16 @@ class Connection:
 
     def _dismiss(self) -> None:
         """Closing its input lets the worker exit normally, with files flushed and atexit run."""
-        self._verdict = self._verdict or "was closed"
+        self._kill_reason = self._kill_reason or "was closed"
         self._deadline = time.monotonic() + GRACE_SECONDS
         self._changed.set()
         with self._writing, contextlib.suppress(OSError):
             self._process.requests.close()
 
-    def _kill(self, verdict: str) -> None:
+    def _kill(self, reason: str) -> None:
         with self._lock:
             self.accepting = False
-            self._verdict = self._verdict or verdict
+            self._kill_reason = self._kill_reason or reason
             if not self._ended.is_set():
                 kill_tree(self._process.pid)
 
@@ -166,7 +165,7 @@ class Connection:
                 for line in replies:
                     self._receive(*from_json(line))
         finally:
-            self._bury()
+            self._handle_exit()
 
     def _receive(self, verb: str, number: int, body: Any) -> None:
         if verb == "done":
@@ -187,12 +186,12 @@ class Connection:
         elif request := self._pending.get(number):
             request.deliver((verb, body))
 
-    def _bury(self) -> None:
+    def _handle_exit(self) -> None:
         with self._lock:
             self.accepting = False
-            self.crashed_at = None if self._verdict else time.monotonic()
+            self.crashed_at = None if self._kill_reason else time.monotonic()
             caught, self._pending = list(self._pending.values()), {}
-        (kill_group if self._verdict else kill_tree)(self._process.pid)
+        (kill_group if self._kill_reason else kill_tree)(self._process.pid)
         cause = _cause(self._launcher.reap(self._process.pid))
         with self._writing, contextlib.suppress(OSError):
             self._process.requests.close()
@@ -200,9 +199,9 @@ class Connection:
         self._loaded = self._loaded or Loaded(tools=[], problems=[self._import_problem(cause)], neighbours={})
         for event in (self._has_loaded, self._ended, self._changed):
             event.set()
-        fate = f"{self._verdict or cause}. The call may have done part of its work, and was not run again."
+        fate = f"{self._kill_reason or cause}. The call may have done part of its work, and was not run again."
         for request in caught:
-            if self._verdict and request.deadline <= time.monotonic():
+            if self._kill_reason and request.deadline <= time.monotonic():
                 request.fail("timeout", f"was stopped: it ran past its limit of {self.timeout:g} seconds.")
             else:
                 request.fail("crashed", f"did not finish: its plugin {fate}")
@@ -210,7 +209,7 @@ class Connection:
             log.warning("%s:%d: the plugin %s", self.path, self._last_line(), cause)
 
     def _import_problem(self, cause: str) -> Problem:
-        hung = self._verdict == "hung" or b"Timeout (" in self._tail
+        hung = self._kill_reason == "hung" or b"Timeout (" in self._tail
         what = f"did not finish in {self.import_timeout:g} seconds" if hung else cause
         message = f"importing this file {what}. Move slow or risky work into the function that needs it."
         code = "import-timeout" if hung else "import-crash"

@@ -6,16 +6,12 @@ import re
 from collections.abc import Iterator
 from functools import cache, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
+from deftool.calls import FunctionTool
+from deftool.core import Problem, nearest
+from deftool.define import EMPTY, contradiction, read_docstring, read_signature, shown_default
 from deftool.plugins.source import definitions
-from deftool.tools.defaults import contradiction, shown_default
-from deftool.tools.docstrings import read_docstring
-from deftool.tools.errors import Problem
-from deftool.tools.repair import nearest
-
-if TYPE_CHECKING:
-    from deftool.tools.function import FunctionTool
 
 _LABELS = {
     "main function": "Main Function: Yes",
@@ -31,20 +27,20 @@ _LABELLED = re.compile(r"\s*([A-Za-z][A-Za-z _-]{1,30}?)(\s*\{.*?\}|(?<= for) \w
 _Finding = tuple[Literal["error", "warning"], str, str]
 
 
-def lint_tool(tool: "FunctionTool") -> list[Problem]:
+def lint_tool(tool: FunctionTool) -> list[Problem]:
     return [
         Problem(path=tool.path, line=tool.line, code=code, message=f"{tool.name}: {message}", severity=severity)
         for severity, code, message in _findings(tool)
     ]
 
 
-def _findings(tool: "FunctionTool") -> Iterator[_Finding]:
-    from deftool.tools.signature import dissect  # late, as hosts of workers never load the type engine
-    from deftool.tools.slots import EMPTY
-
-    anatomy = dissect(tool.function)
-    docstring, shown = anatomy.docstring, [slot for slot in anatomy.slots if slot.type]
-    real = [*anatomy.declared, *(slot.wire_name for slot in shown if slot.wire_name not in anatomy.declared)]
+def _findings(tool: FunctionTool) -> Iterator[_Finding]:
+    signature = read_signature(tool.function)
+    docstring, shown = signature.docstring, [parameter for parameter in signature.parameters if parameter.type]
+    real = [
+        *signature.declared,
+        *(parameter.wire_name for parameter in shown if parameter.wire_name not in signature.declared),
+    ]
     if not tool.description:
         yield "warning", "no-description", "the model is not told what it does. Say so in a docstring."
     for name in dict.fromkeys([*docstring.parameters, *(docstring.required or [])]):
@@ -54,33 +50,42 @@ def _findings(tool: "FunctionTool") -> Iterator[_Finding]:
                 "unknown-parameter",
                 f"the docstring has {name!r}, which is not a parameter; {nearest(name, real)}",
             )
-    for slot in shown:
-        schema, listed = tool.parameters["properties"][slot.wire_name], slot.name in (docstring.required or [])
+    for parameter in shown:
+        schema, listed = (
+            tool.parameters["properties"][parameter.wire_name],
+            parameter.name in (docstring.required or []),
+        )
         if not schema.get("description"):
-            yield "warning", "no-description", f"parameter {slot.name!r} is not described. Add it to the docstring."
-        if anatomy.declared[slot.name].annotation is EMPTY and not schema.keys() - {"description", "default"}:
-            yield "warning", "no-type", f"parameter {slot.name!r} takes any value. Give it a type hint."
-        if listed and slot.default is not EMPTY:
+            yield (
+                "warning",
+                "no-description",
+                f"parameter {parameter.name!r} is not described. Add it to the docstring.",
+            )
+        if signature.declared[parameter.name].annotation is EMPTY and not schema.keys() - {"description", "default"}:
+            yield "warning", "no-type", f"parameter {parameter.name!r} takes any value. Give it a type hint."
+        if listed and parameter.default is not EMPTY:
             fix = "Remove the default, or take it off that list."
             yield (
                 "warning",
                 "required-mismatch",
-                f"{slot.name!r} is in Required Parameters, so its default is unused. {fix}",
+                f"{parameter.name!r} is in Required Parameters, so its default is unused. {fix}",
             )
-        elif docstring.required is not None and slot.required and not listed:
+        elif docstring.required is not None and parameter.required and not listed:
             fix = "Add it to that list, or give it a default."
             yield (
                 "warning",
                 "required-mismatch",
-                f"{slot.name!r} has no default, but is not in Required Parameters. {fix}",
+                f"{parameter.name!r} has no default, but is not in Required Parameters. {fix}",
             )
-        default = shown_default(slot.name, slot.default, "") if slot.default is not EMPTY else None
-        if (default is not None or slot.default is EMPTY) and (stated := contradiction(slot.description, default)):
-            actual = "it has none" if slot.default is EMPTY else f"it is {default!r}"
+        default = shown_default(parameter.name, parameter.default, "") if parameter.default is not EMPTY else None
+        if (default is not None or parameter.default is EMPTY) and (
+            stated := contradiction(parameter.description, default)
+        ):
+            actual = "it has none" if parameter.default is EMPTY else f"it is {default!r}"
             yield (
                 "warning",
                 "default-mismatch",
-                f"the default of {slot.name!r} is given as {stated}, but {actual}. Change one.",
+                f"the default of {parameter.name!r} is given as {stated}, but {actual}. Change one.",
             )
 
 

@@ -5,8 +5,7 @@ import os
 import time
 from typing import IO
 
-from deftool.tools.secrets import mask
-from deftool.tools.text import plain
+from deftool.core import mask, plain
 
 log = logging.getLogger("deftool.plugins")
 

@@ -10,13 +10,21 @@ from pathlib import Path
 from queue import SimpleQueue
 from typing import Any
 
-from deftool.plugins.connection import Connection, Deliver, Request
-from deftool.tools.arguments import as_text
-from deftool.tools.base import Tool
-from deftool.tools.context import Context
-from deftool.tools.errors import InvalidArguments, Problem
-from deftool.tools.records import Arguments, Image, Limits, Result, Schema
-from deftool.tools.results import explain, fit
+from deftool.calls import as_text
+from deftool.core import (
+    Arguments,
+    Context,
+    Image,
+    InvalidArguments,
+    Limits,
+    Problem,
+    Result,
+    Schema,
+    Tool,
+    explain,
+    fit,
+)
+from deftool.plugins.connection import Connection, Deliver, WorkerRequest
 
 FREE_CRASHES = 3
 LONGEST_BACKOFF_SECONDS = 30
@@ -59,10 +67,10 @@ class Plugin:
             old.retire()
 
     def lint(self) -> list[Problem]:
-        result = self.ask(lambda deliver: Request("lint", self.path.name, (), deliver), Context(), Limits())
+        result = self.ask(lambda deliver: WorkerRequest("lint", self.path.name, (), deliver), Context(), Limits())
         return [Problem(**each) for each in result.value or []]
 
-    def ask(self, make: Callable[[Deliver], Request], context: Context, limits: Limits) -> Result:
+    def ask(self, make: Callable[[Deliver], WorkerRequest], context: Context, limits: Limits) -> Result:
         inbox: SimpleQueue[tuple[str, Any]] = SimpleQueue()
         request = make(inbox.put)
         try:
@@ -74,11 +82,18 @@ class Plugin:
             request.cancel()
             raise
 
-    async def aask(self, make: Callable[[Deliver], Request], context: Context, limits: Limits) -> Result:
-        from deftool.tools.threads import Inbox, in_thread
+    async def aask(self, make: Callable[[Deliver], WorkerRequest], context: Context, limits: Limits) -> Result:
+        import asyncio
 
-        inbox: Inbox[tuple[str, Any]] = Inbox()
-        request, connection = make(inbox.put), self._connection
+        from deftool.threads import in_thread
+
+        inbox, loop = asyncio.Queue[tuple[str, Any]](), asyncio.get_running_loop()
+
+        def deliver(message: tuple[str, Any]) -> None:
+            with contextlib.suppress(RuntimeError):  # the loop has closed
+                loop.call_soon_threadsafe(inbox.put_nowait, message)
+
+        request, connection = make(deliver), self._connection
         try:
             if not connection or connection.would_block(request) or not connection.send(request):
                 await in_thread(self._send, request)
@@ -89,7 +104,7 @@ class Plugin:
             request.cancel()
             raise
 
-    def _send(self, request: Request) -> None:
+    def _send(self, request: WorkerRequest) -> None:
         connection = self._connection
         while not (connection and connection.send(request)):
             revived = self._revive(connection)
@@ -154,10 +169,10 @@ class PluginTool(Tool):
 
     def _request(
         self, verb: str, arguments: Arguments, context: Context, limits: Limits
-    ) -> Callable[[Deliver], Request]:
+    ) -> Callable[[Deliver], WorkerRequest]:
         call_id = str(context.call_id).encode(errors="replace")
         body = (self.confirm, as_text(arguments, limits), call_id, (limits.argument_depth, limits.result_bytes))
-        return lambda deliver: Request(verb, self.name, body, deliver)
+        return lambda deliver: WorkerRequest(verb, self.name, body, deliver)
 
 
 def _take(message: tuple[str, Any], context: Context, limits: Limits) -> Result | None:

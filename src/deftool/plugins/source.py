@@ -5,9 +5,8 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from deftool.tools.docstrings import has_main_mark
-from deftool.tools.errors import Problem
-from deftool.tools.marks import HOW_TO_MARK
+from deftool.core import Problem
+from deftool.define import HOW_TO_MARK, has_main_mark
 
 Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
 _MARK_WORDS = re.compile(rb"main[\W_]*function|\btool\b", re.I)

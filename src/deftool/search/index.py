@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from functools import cache
 from typing import TYPE_CHECKING
 
+from deftool.core import Tool
 from deftool.search.keywords import Keywords
-from deftool.search.text import entry_for
-from deftool.tools.base import Tool
+from deftool.search.text import tool_text
 
 if TYPE_CHECKING:
     from deftool.search.meaning import Embedder
@@ -22,7 +22,7 @@ class Index:
 
     def __init__(self, tools: Sequence[Tool], *, meaning: bool = True) -> None:
         self._names = [tool.name for tool in tools]
-        entries = [entry_for(tool) for tool in tools]
+        entries = [tool_text(tool) for tool in tools]
         self._keywords = Keywords(entries)
         self._meaning = None
         if entries and meaning and (embedder := load_embedder()):

@@ -7,20 +7,13 @@ from collections import defaultdict
 from collections.abc import Sequence
 from functools import lru_cache
 
-import snowballstemmer  # type: ignore[import-untyped]
-
-from deftool.search.text import Entry, spaced
+from deftool.search.text import STOP_WORDS, ToolText, spaced
 
 FIELD_WEIGHTS = (3.0, 1.5, 1.0)  # Name, description, parameters.
 SATURATION = 1.2  # BM25's k1.
 LENGTH_PENALTY = 0.75  # BM25's b.
 LONGEST_STEMMED = 40
 
-# Descriptions seldom hold "I", "my" or "what", so by rarity alone these would outweigh a request's subject.
-_FILLER = re.compile(
-    "a|an|the|of|for|to|in|at|by|with|from|and|or|if|as|is|are|was|were|be|been|do|does|did|it|its|this|that|these"
-    "|those|i|me|my|we|our|you|your|what|which|who|how|can|could|would|should|will|please|s"
-)
 # Chinese and Japanese put no spaces between words, so each character counts as one.
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]+")
@@ -28,7 +21,7 @@ _ACCENT = re.compile("[\u0300-\u036f]")
 
 
 class Keywords:
-    def __init__(self, entries: Sequence[Entry]) -> None:
+    def __init__(self, entries: Sequence[ToolText]) -> None:
         self._count = len(entries)
         frequencies: defaultdict[str, defaultdict[int, float]] = defaultdict(lambda: defaultdict(float))
         for field, weight in enumerate(FIELD_WEIGHTS):
@@ -62,6 +55,8 @@ def _stems(text: str) -> list[str]:
 @lru_cache(maxsize=50_000)
 def _word_stems(word: str) -> tuple[str, ...]:
     """A word with humps is found whole and by its parts, so that "github" and "hub" both match "GitHub"."""
+    import snowballstemmer  # type: ignore[import-untyped]
+
     forms = dict.fromkeys([word.casefold(), *spaced(word).casefold().split()])
     stemmer = snowballstemmer.stemmer("english")  # A stemmer has state, so threads cannot share one.
-    return tuple(stemmer.stemWord(form) for form in forms if not _FILLER.fullmatch(form))
+    return tuple(stemmer.stemWord(form) for form in forms if form not in STOP_WORDS)

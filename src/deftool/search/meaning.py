@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
 from deftool import hub
-from deftool.search.text import Entry
+from deftool.search.text import ToolText
 
 REPO = "Xenova/all-MiniLM-L6-v2"
 WEIGHTS, VOCABULARY = "onnx/model_quantized.onnx", "tokenizer.json"
@@ -42,14 +42,14 @@ class Embedder:
         inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
         return _unit(self._session.run(None, inputs)[0][0].mean(axis=0))
 
-    def _of_entry(self, entry: Entry) -> Vector:
+    def _of_entry(self, entry: ToolText) -> Vector:
         # Parameters hold clues, but a long list of them drowns the purpose, so that is counted twice.
         purpose = f"{entry.name}: {entry.description}"
         return _unit(self.of_text(purpose) + self.of_text(f"{purpose} {entry.parameters}"))
 
 
 class Meaning:
-    def __init__(self, entries: Sequence[Entry], embedder: Embedder) -> None:
+    def __init__(self, entries: Sequence[ToolText], embedder: Embedder) -> None:
         self._embedder = embedder
         with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
             self._vectors = np.stack(list(pool.map(embedder.of_entry, entries)))

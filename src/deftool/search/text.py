@@ -4,19 +4,24 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from deftool.tools.base import Tool
+from deftool.core import Tool
 
+# Words that say nothing of a subject. Descriptions seldom hold "I" or "my", so rarity alone would favour those.
+STOP_WORDS = frozenset(
+    re.findall(r"\w+", """a an the of for to in at by with from and or if as is are was were be been do does did it its
+    this that these those i me my we our you your what which who how can could would should will please s""")
+)  # fmt: skip
 _CAMEL_HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 
 
-class Entry(NamedTuple):
+class ToolText(NamedTuple):
     name: str
     description: str
     parameters: str
 
 
-def entry_for(tool: Tool) -> Entry:
-    return Entry(spaced(tool.name), tool.description, " ".join(_phrases(tool.parameters)))
+def tool_text(tool: Tool) -> ToolText:
+    return ToolText(spaced(tool.name), tool.description, " ".join(_phrases(tool.parameters)))
 
 
 def spaced(name: str) -> str:

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Literal, Protocol
 
 from deftool.assistant.events import Notice
-from deftool.tools.base import Tool
-from deftool.tools.records import Call, Result
+from deftool.core import Call, Result, Tool
 
 
 class ModelError(Exception):

@@ -9,8 +9,8 @@ from urllib.parse import SplitResult, parse_qsl, urlsplit
 
 from deftool.assistant.models.base import Message, ModelError, Request
 from deftool.assistant.models.hosted import HostedModel, Json
+from deftool.core import Call
 from deftool.extras import needs
-from deftool.tools.records import Call
 
 with needs("openai"):
     import openai

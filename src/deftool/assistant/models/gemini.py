@@ -6,8 +6,8 @@ from typing import Any, cast
 
 from deftool.assistant.models.base import Message, Request
 from deftool.assistant.models.hosted import HostedModel, Json
+from deftool.core import Call
 from deftool.extras import needs
-from deftool.tools.records import Call
 
 with needs("gemini"):
     import httpx

@@ -12,9 +12,7 @@ from typing import Any
 from deftool import formats
 from deftool.assistant.events import Notice
 from deftool.assistant.models.base import ContextFull, Message, ModelError, Native, Request
-from deftool.tools.base import Tool
-from deftool.tools.records import Call
-from deftool.tools.secrets import mask
+from deftool.core import Call, Tool, mask
 
 Json = dict[str, Any]
 

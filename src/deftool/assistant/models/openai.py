@@ -6,8 +6,8 @@ from typing import Any
 
 from deftool.assistant.models.base import Message, Request
 from deftool.assistant.models.hosted import HostedModel, Json
+from deftool.core import Call
 from deftool.extras import needs
-from deftool.tools.records import Call
 
 with needs("openai"):
     import openai

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from deftool import ToolError
-from deftool.assistant.english import key_words, listed, words
+from deftool.assistant.language.words import key_words, listed, words
 
 # Each domain that the tools know, with what people call it. Scripts, scenes, buttons, automations and mixed groups
 # are left out on purpose: any of them might open a door.

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from deftool import ToolError
-from deftool.assistant.english import words
+from deftool.assistant.language.words import words
 from deftool.assistant.stock._web import request, understanding
 
 # What a model writes when the user named no place.

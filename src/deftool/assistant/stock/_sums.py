@@ -6,7 +6,7 @@ from fractions import Fraction
 from typing import NoReturn
 
 from deftool import ToolError
-from deftool.assistant.english import SCALES, with_digits
+from deftool.assistant.language.numbers import SCALES, with_digits
 from deftool.assistant.stock import _arithmetic as arithmetic
 from deftool.assistant.stock._arithmetic import CONSTANTS, FUNCTIONS, OPERATORS, SEVERAL_ARGUMENTS, Number, bounded
 

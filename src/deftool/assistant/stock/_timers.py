@@ -4,8 +4,9 @@ import re
 import time
 from collections.abc import AsyncGenerator
 
-from deftool.assistant.english import key_words, sentence, with_digits
-from deftool.assistant.stock._times import LENGTH, read_length, say_moment, split_length
+from deftool.assistant.language.numbers import with_digits
+from deftool.assistant.language.times import LENGTH, read_length, say_moment, split_length
+from deftool.assistant.language.words import key_words, sentence
 from deftool.assistant.store import Store, StoreError, Timer
 
 POLL_SECONDS = 0.5

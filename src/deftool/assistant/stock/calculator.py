@@ -6,7 +6,7 @@ from decimal import Decimal
 from fractions import Fraction
 
 from deftool import Context, ToolError, tool
-from deftool.assistant.english import limited
+from deftool.assistant.language.words import limited
 from deftool.assistant.stock._arithmetic import Number
 from deftool.assistant.stock._shared import announce
 from deftool.assistant.stock._sums import Sum

@@ -6,11 +6,11 @@ import time
 from datetime import datetime
 
 from deftool import Context, ToolError, tool
-from deftool.assistant.english import limited, listed, sentence, words
+from deftool.assistant.language.times import DAY, read_moment, say_clock, say_date, say_length, say_moment
+from deftool.assistant.language.words import limited, listed, sentence, words
 from deftool.assistant.stock._places import is_here
 from deftool.assistant.stock._shared import announce
 from deftool.assistant.stock._timers import matching, title
-from deftool.assistant.stock._times import DAY, read_moment, say_clock, say_date, say_length, say_moment
 from deftool.assistant.stock._zones import find_zone
 from deftool.assistant.store import Store, Timer
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection
 from typing import Any, Literal
 
 from deftool import Context, ToolError, tool
-from deftool.assistant.english import key_words, limited, listed, sentence
+from deftool.assistant.language.words import key_words, limited, listed, sentence
 from deftool.assistant.stock._devices import GUARDED, KINDS, SWITCHED, Device, is_guarded, matching, which
 from deftool.assistant.stock._shared import announce, settings_of
 from deftool.assistant.stock._web import request, understanding

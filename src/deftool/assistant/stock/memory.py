@@ -5,19 +5,19 @@ from collections.abc import Callable
 from functools import cache
 
 from deftool import Context, ToolError, tool
-from deftool.assistant.english import counted, limited, listed, sentence, words
+from deftool.assistant.language.words import counted, limited, listed, sentence, words
 from deftool.assistant.stock._shared import announce
 from deftool.assistant.store import Store, StoreError
+from deftool.search import STOP_WORDS
 
 MOST_CHARACTERS = 1_000
 MOST_RECALLED = 10
 ASKING = ("what", "whats", "where", "when", "who", "which", "tell")
 # Words that say nothing of a fact's subject.
-FILLER = set(
+FILLER = STOP_WORDS | set(
     words(
-        "a an the that this it is are am was were be do does did has have had of to in on at for about with and or "
-        "what when where which who how i me my you your user we our tell told said know remember fact memory memories "
-        "all everything anything myself"
+        "am has have had on about when where user tell told said know "
+        "remember fact memory memories all everything anything myself"
     )
 )
 # Forms that the stemmer, which knows only regular endings, would keep apart.

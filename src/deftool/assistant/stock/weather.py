@@ -5,10 +5,10 @@ from datetime import date
 from typing import Any, Literal
 
 from deftool import Context, ToolError, tool
-from deftool.assistant.english import counted, limited, listed, sentence
+from deftool.assistant.language.times import WEEKDAYS
+from deftool.assistant.language.words import counted, limited, listed, sentence
 from deftool.assistant.stock._places import find_place, is_here
 from deftool.assistant.stock._shared import announce, settings_of
-from deftool.assistant.stock._times import WEEKDAYS
 from deftool.assistant.stock._web import request, understanding
 
 Day = Literal["today", "tomorrow", "monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]

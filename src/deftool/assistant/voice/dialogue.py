@@ -8,13 +8,14 @@ from itertools import groupby
 from deftool.assistant.conversation import Conversation
 from deftool.assistant.display import describe
 from deftool.assistant.events import Approval, Event, Notice, Ring
+from deftool.assistant.language.answers import is_no, is_stop, is_yes
+from deftool.assistant.language.wake import request_to
 from deftool.assistant.voice import phrases
-from deftool.assistant.voice.ears import Ears, Utterance
-from deftool.assistant.voice.mouth import Mouth, Speaker
+from deftool.assistant.voice.listening import Listener, Utterance
+from deftool.assistant.voice.playback import Playback, Speaker
 from deftool.assistant.voice.recognizer import Recognizer
 from deftool.assistant.voice.sentences import Sentences
 from deftool.assistant.voice.synthesizer import Synthesizer
-from deftool.assistant.voice.wake import find_name
 
 # Prints an event, or a string that was heard.
 Show = Callable[[Event | Ring | str], object]
@@ -35,8 +36,8 @@ class Dialogue:
         self._name = recognizer.name
         self._show = show
         self._tasks = asyncio.TaskGroup()
-        self._ears = Ears(recognizer)
-        self._mouth = Mouth(synthesizer, speaker, self._tasks)
+        self._listener = Listener(recognizer)
+        self._playback = Playback(synthesizer, speaker, self._tasks)
         self._turn: asyncio.Task[None] | None = None
         self._interrupted = False
         # Set while it is the user's turn to speak.
@@ -70,7 +71,7 @@ class Dialogue:
 
         async def record() -> None:
             async for pcm in sound:
-                pieces.append((self._mouth.audible, pcm))
+                pieces.append((self._playback.audible, pcm))
                 arrived.set()
             arrived.set()
 
@@ -83,7 +84,7 @@ class Dialogue:
                 await self._hear(b"".join(pcm for _, pcm in run), own_speech)
 
     async def _wind_up(self) -> None:
-        for utterance in await self._ears.finish():
+        for utterance in await self._listener.finish():
             await self._take(utterance)
         while self._turn and not self._turn.done():
             await self._waiting.wait()
@@ -91,30 +92,30 @@ class Dialogue:
             await asyncio.sleep(0)
 
     async def _hear(self, pcm: bytes, own_speech: str = "") -> None:
-        for utterance in await self._ears.hear(pcm, own_speech):
+        for utterance in await self._listener.hear(pcm, own_speech):
             await self._take(utterance)
-        if self._ears.seconds > self._attentive_until and not self._ears.in_utterance:
+        if self._listener.seconds > self._attentive_until and not self._listener.in_utterance:
             self._reply(None)
 
     async def _take(self, utterance: Utterance) -> None:
         if not utterance.whole:
             await self._interrupt()
             return
-        request = phrases.request_to(self._name, utterance.text)
+        request = request_to(self._name, utterance.text)
         text = utterance.text if request is None else request
-        if request is None and any(phrases.repeats(text, sentence) for sentence in self._mouth.recent):
+        if request is None and any(phrases.repeats(text, sentence) for sentence in self._playback.recent):
             return
         if self._answer and (not request or _is_answer(text)):
             self._show(utterance.text)
             self._reply(text)
-        elif phrases.is_stop(text):
+        elif is_stop(text):
             self._attentive_until = 0
             await self._interrupt()
         elif request == "":
             await self._interrupt()
             self._attend()
             self._show(Notice(text="Listening…"))
-            self._mouth.chime(*LISTENING_CHIME)
+            self._playback.chime(*LISTENING_CHIME)
         elif request or utterance.start <= self._attentive_until:
             await self._interrupt()
             self._attentive_until = 0
@@ -125,7 +126,7 @@ class Dialogue:
             await asyncio.sleep(0)  # A turn cannot be stopped before it has begun.
 
     def _attend(self) -> None:
-        self._attentive_until = self._ears.seconds + ANSWER_SECONDS
+        self._attentive_until = self._listener.seconds + ANSWER_SECONDS
 
     def _reply(self, answer: str | None) -> None:
         if self._answer:
@@ -136,7 +137,7 @@ class Dialogue:
 
     async def _interrupt(self) -> None:
         self._interrupted = True
-        self._mouth.hush()
+        self._playback.hush()
         if self._turn and not self._turn.done():
             self._reply(None)
             self._conversation.stop()
@@ -151,10 +152,10 @@ class Dialogue:
                 if self._interrupted:
                     continue
                 spoken += (ready := sentences.add(phrases.words_of(event)))
-                self._mouth.say(ready)
+                self._playback.say(ready)
                 if isinstance(event, Approval):
                     event.answer(await self._approval(event))
-        await self._mouth.finished()
+        await self._playback.finished()
         if not self._interrupted and any("?" in sentence for sentence in spoken[-2:]):
             self._attend()
         self._waiting.set()
@@ -164,17 +165,15 @@ class Dialogue:
         for question in (phrases.approval_question(approval.call), "Sorry, was that a yes or a no?"):
             if (answer := await self._ask(question)) is None:
                 return "The user did not answer."
-            for start, end in find_name(self._name, answer)[:1]:
-                answer = answer[:start] + answer[end:]
-            if phrases.is_yes(answer, approval.call.name.replace("_", " ")):
+            if is_yes(answer, self._name, approval.call.name):
                 return True
-            if phrases.is_no(answer) or phrases.is_stop(answer):
+            if is_no(answer) or is_stop(answer):
                 break
         return f"The user did not agree, and said: {answer}"
 
     async def _ask(self, question: str) -> str | None:
-        self._mouth.say(Sentences().add(f"{question}\n"))
-        await self._mouth.finished()
+        self._playback.say(Sentences().add(f"{question}\n"))
+        await self._playback.finished()
         if self._interrupted:
             return None
         self._answer = asyncio.get_running_loop().create_future()
@@ -186,9 +185,9 @@ class Dialogue:
         async for alert in self._conversation.alerts():
             self._show(alert)
             if isinstance(alert, Ring):
-                self._mouth.chime(*TIMER_CHIME)
-                self._mouth.say(Sentences().add(f"{alert.text}\n"))
+                self._playback.chime(*TIMER_CHIME)
+                self._playback.say(Sentences().add(f"{alert.text}\n"))
 
 
 def _is_answer(text: str) -> bool:
-    return phrases.is_yes(text) or phrases.is_no(text)
+    return is_yes(text) or is_no(text)

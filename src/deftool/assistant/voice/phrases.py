@@ -1,46 +1,14 @@
-"""The few things that the voice loop understands, and says, without the model."""
+"""What the voice loop says without the model, and how it tells its own echo from the user."""
 
 import re
 from collections.abc import Mapping
 from difflib import SequenceMatcher, get_close_matches
 
 from deftool.assistant.events import Called, Done, Event, Failure, Text
-from deftool.assistant.voice.wake import find_name, words
-from deftool.assistant.voice.wake import request_to as request_to
-from deftool.tools.records import Call
+from deftool.assistant.language.wake import find_name, request_to, words
+from deftool.core import Call
 
-# No question of ours may end in one of these, or its echo would approve.
-_YES = "yes|yeah|yep|yup|sure|ok|okay|alright|all right|go ahead|do it|please do|of course|absolutely|i approve|confirm"
-_NO = {"no", "nope", "nah", "not", "don't", "never", "deny"}
-_STOP = "stop|stop it|stop that|stop talking|cancel|cancel that|quiet|be quiet|shut up|enough|that's enough|never ?mind"
-_POLITE = "please|thanks|thank you|oh|now"
-_DANGLING = {"a", "an", "the", "to", "for", "and", "or", "but", "of", "at", "with", "my", "plus", "um", "uh"}
 LONGEST_DETAILS = 200
-
-
-def is_yes(text: str, action: str = "") -> bool:
-    """Only a yes with nothing added, except the words of `action`: "Yes, but later" and "Yes?" are not one."""
-    harmless = "|".join([_POLITE, "it|that|them|the|and|i do|you can|you may", *map(re.escape, words(action))])
-    pattern = rf"(?:(?:{_POLITE}) )*(?:{_YES}) (?:(?:{_YES}|{harmless}) )*"
-    return "?" not in text and _is_only(pattern, text)
-
-
-def is_no(text: str) -> bool:
-    return not _NO.isdisjoint(words(text))
-
-
-def is_stop(text: str) -> bool:
-    return _is_only(rf"(?:(?:{_POLITE}|ok|okay|no) )*(?:(?:{_STOP}) )+(?:(?:{_POLITE}) )*", text)
-
-
-def _is_only(pattern: str, text: str) -> bool:
-    said = words(text)
-    return len(said) <= 12 and re.fullmatch(pattern, " ".join([*said, ""])) is not None
-
-
-def is_unfinished(text: str) -> bool:
-    """Whether the speaker has only paused to think, as in "Set a timer for"."""
-    return text.endswith((",", "...", "-")) or (not text.endswith("?") and not _DANGLING.isdisjoint(words(text)[-1:]))
 
 
 def repeats(text: str, sentence: str) -> bool:
@@ -57,7 +25,7 @@ def cutting_in(name: str, text: str, own_speech: str) -> str:
     def is_echo(sentence: str) -> bool:
         return 2 * sum(word in own_words for word in words(sentence)) > len(words(sentence))
 
-    if any(map(is_foreign, words(name))):
+    if any(map(is_foreign, words(name))) and not find_name(name, own_speech):
         for start, _ in find_name(name, text):
             if request_to(name, text[start:]) is not None:
                 call, *later = re.split(r"(?<=[.!?]) ", text[start:])

@@ -8,9 +8,9 @@ import numpy as np
 from faster_whisper import WhisperModel  # type: ignore[import-untyped]
 
 from deftool import hub
+from deftool.assistant.language.wake import sound, words
 from deftool.assistant.voice import conversion
 from deftool.assistant.voice.audio import RATE, Samples
-from deftool.assistant.voice.wake import sound, words
 
 MODEL = "openai/whisper-base.en"
 # Whisper was trained on 30 s windows, and its work grows with the window. A shorter one serves if it ends in silence.

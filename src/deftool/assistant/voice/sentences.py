@@ -5,7 +5,7 @@ import re
 import unicodedata
 from itertools import islice
 
-from deftool.assistant.voice.numbers import spell_out
+from deftool.assistant.language.pronunciation import spell_out
 
 LONGEST = 300  # Characters. The synthesizer's time and memory grow faster than its text.
 CODE_NOTE = "The code is on the screen."

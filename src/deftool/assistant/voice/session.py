@@ -10,7 +10,7 @@ from deftool.assistant.voice.audio import AudioError, Speech, read_wav
 from deftool.assistant.voice.devices import Loudspeaker, Microphone, WavSpeaker, in_blocks
 from deftool.assistant.voice.dialogue import Dialogue, Show
 from deftool.assistant.voice.loading import load_models
-from deftool.assistant.voice.mouth import Speaker
+from deftool.assistant.voice.playback import Speaker
 
 
 async def talk(

@@ -12,7 +12,7 @@ from deftool.assistant.display import brief
 from deftool.assistant.events import Action, Approval, Progress
 from deftool.assistant.turn import STOPPED
 from deftool.assistant.web.outbox import Json
-from deftool.tools.records import Call, Result
+from deftool.core import Call, Result
 
 ACTIONS_IN_SIGHT = 5
 # Characters that hide or reorder text, so that a reader could approve something other than what is shown.

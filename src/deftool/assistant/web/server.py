@@ -59,7 +59,7 @@ async def serving(conversation: Conversation, settings: Settings, *, port: int =
                 access_log=False,
                 timeout_graceful_shutdown=1,
             )
-            server = _Server(config)
+            server = _PageServer(config)
             task = asyncio.create_task(server.serve([listener]))
             try:
                 # A browser sends the part after "#" to no server, so it is in no log and no Referer.
@@ -116,7 +116,7 @@ def _same_origin_only(app: ASGIApp) -> ASGIApp:
     return guarded
 
 
-class _Server(uvicorn.Server):
+class _PageServer(uvicorn.Server):
     @contextmanager
     def capture_signals(self) -> Iterator[None]:
         """Signals are the program's to handle. Ctrl-C arrives here as a cancellation."""

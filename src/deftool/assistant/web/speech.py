@@ -9,6 +9,8 @@ from contextlib import aclosing
 from typing import TYPE_CHECKING, Literal
 
 from deftool.assistant.events import Approval, Done, Event
+from deftool.assistant.language.answers import is_stop, is_yes
+from deftool.assistant.language.wake import request_to
 from deftool.assistant.settings import Settings
 from deftool.assistant.voice import phrases
 from deftool.assistant.voice.loading import load_models
@@ -71,16 +73,16 @@ class Voice:
         if question:
             question.decision.add_done_callback(lambda _: sound.put_nowait(b""))
         heard = await self._hear(sound)
-        text = phrases.request_to(self._chat.conversation.settings.name, heard) or heard
+        text = request_to(name := self._chat.conversation.settings.name, heard) or heard
         if question and question.decision.done():  # A button was quicker.
             return "answer"
         if not text:
             return "silence"
         if question:
             self._chat.add("user", text)
-            agrees = phrases.is_yes(text, question.call.name.replace("_", " "))
+            agrees = is_yes(text, name, question.call.name)
             question.answer(agrees or f"The user did not agree, and said: {text}")
-        elif phrases.is_stop(text):
+        elif is_stop(text):
             await self._chat.stop()
             return "stop"
         else:
@@ -104,15 +106,15 @@ class Voice:
     async def _hear(self, sound: asyncio.Queue[bytes]) -> str:
         try:
             recognizer, _ = await self._models.get()
-            from deftool.assistant.voice.ears import Ears
+            from deftool.assistant.voice.listening import Listener
 
-            ears = Ears(recognizer)
-            while ears.in_utterance or ears.seconds < PATIENCE_SECONDS:
+            listener = Listener(recognizer)
+            while listener.in_utterance or listener.seconds < PATIENCE_SECONDS:
                 if not (pcm := await asyncio.wait_for(sound.get(), PATIENCE_SECONDS)):
                     break
-                if utterances := await ears.hear(pcm):
+                if utterances := await listener.hear(pcm):
                     return utterances[0].text
-            return " ".join(utterance.text for utterance in await ears.finish())
+            return " ".join(utterance.text for utterance in await listener.finish())
         except TimeoutError:
             raise TimeoutError("The browser sent no sound. Check the microphone and the sound settings.") from None
         finally:

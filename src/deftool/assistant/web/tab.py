@@ -17,11 +17,9 @@ from deftool.assistant.web.chat import Chat
 from deftool.assistant.web.outbox import Json, Outbox
 from deftool.assistant.web.speech import Outcome, SpeechModels, Voice
 from deftool.assistant.web.workbench import Survey
+from deftool.core import Call, ToolError, failure, mask
 from deftool.extras import MissingExtra
 from deftool.formats import FORMATS
-from deftool.tools.errors import ToolError
-from deftool.tools.records import Call, failure
-from deftool.tools.secrets import mask
 
 MAX_MESSAGE_BYTES = 8 * 2**20
 MAX_REQUEST_CHARACTERS = 100_000

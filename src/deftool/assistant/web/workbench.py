@@ -9,11 +9,9 @@ from deftool import formats
 from deftool.assistant.display import brief
 from deftool.assistant.web.calls import pretty
 from deftool.assistant.web.outbox import Json
-from deftool.plugins.check import check
-from deftool.plugins.source import Definition
+from deftool.core import DefinitionError, Problem, Tool
+from deftool.plugins import Definition, check
 from deftool.toolbox import Toolbox
-from deftool.tools.base import Tool
-from deftool.tools.errors import DefinitionError, Problem
 
 PACKAGE = Path(__file__).resolve().parents[2]
 BUILT_IN = "Built in"

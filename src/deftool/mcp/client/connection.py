@@ -14,11 +14,9 @@ from mcp import Client, ConnectionClosedError, MCPError, SessionNotFoundError
 from mcp.client.subscriptions import SubscriptionLost
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 
-from deftool.mcp.client.targets import Server
+from deftool.core import Context, Limits, Result, ToolError, failure
+from deftool.mcp.client.targets import RemoteServer
 from deftool.mcp.client.transports import Transport
-from deftool.tools.context import Context
-from deftool.tools.errors import ToolError
-from deftool.tools.records import Limits, Result, failure
 
 MAX_PAGES = 10_000
 LONGEST_PAUSE = 30
@@ -30,12 +28,12 @@ class Unreachable(ToolError):
     """A server could not be started, or its tools could not be listed."""
 
 
-class Connection:
+class ServerConnection:
     """Use its coroutines on `loop` alone. `on_tools` is called there after each listing."""
 
     def __init__(
         self,
-        server: Server,
+        server: RemoteServer,
         loop: asyncio.AbstractEventLoop,
         on_tools: Callable[[], None],
         *,
@@ -120,7 +118,7 @@ class Connection:
                 except* ConnectionClosedError:
                     if ready.done() or not self.server.entry.command:
                         raise
-                    # Some old servers exit at the question that tells the eras apart.
+                    # Some handshake-era servers exit when they get `server/discover`, so start again without it.
                     await self._session(ready, wake, "legacy")
         except Exception as error:
             reason = self._reason(error)

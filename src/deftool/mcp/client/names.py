@@ -8,12 +8,10 @@ from collections.abc import Container, Iterator, Sequence
 from copy import deepcopy
 from typing import Any
 
-from deftool.formats.unions import alternatives
-from deftool.tools.records import Schema
-from deftool.tools.schemas import children
+from deftool.core import TOOL_NAME, Schema
+from deftool.schema import alternatives, children
 
 LONGEST = 64
-TOOL_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_-]{0,63}")
 PARAMETER_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,63}")
 
 

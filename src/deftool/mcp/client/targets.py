@@ -12,17 +12,14 @@ from typing import Any
 from pydantic import BaseModel, Field, ValidationError
 from pydantic.aliases import AliasChoices
 
-from deftool.tools.errors import Problem, ToolError
-from deftool.tools.secrets import mask
+from deftool.core import Problem, ToolError, mask
 
 Target = str | os.PathLike[str] | Sequence[str] | Mapping[str, Any]
 
 _VARIABLE = re.compile(r"\$\{(?:env:)?(\w+)(?::-([^}]*))?\}")
-_SECRET_NAME = re.compile(r"key|token|secret|pass|auth|credential|cookie", re.IGNORECASE)
-_SHORTEST_SECRET = 6
 
 
-class Entry(BaseModel, coerce_numbers_to_str=True):
+class ServerEntry(BaseModel, coerce_numbers_to_str=True):
     """How to reach one server, as clients' config files spell it."""
 
     command: str = ""
@@ -35,9 +32,9 @@ class Entry(BaseModel, coerce_numbers_to_str=True):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Server:
+class RemoteServer:
     name: str
-    entry: Entry = field(repr=False)
+    entry: ServerEntry = field(repr=False)
     path: str
     line: int = 0
 
@@ -45,11 +42,7 @@ class Server:
         """Also hide the secrets that only this server's entry knows."""
         arguments = " ".join(self.entry.args)
         named = [*self.entry.env.items(), *self.entry.headers.items(), *re.findall(r"(-[\w-]+)[= ](\S+)", arguments)]
-        values = [value for name, value in named if _SECRET_NAME.search(name)]
-        for secret in (*values, *(value.rpartition(" ")[2] for value in values)):  # "Bearer X", and X alone.
-            if len(secret) >= _SHORTEST_SECRET:
-                text = text.replace(secret, "***")
-        return mask(text)
+        return mask(text, named)
 
     def problem(self, code: str, message: str) -> Problem:
         return Problem(path=self.path, line=self.line, code=code, message=self.mask(message))
@@ -61,17 +54,17 @@ def is_config(target: Target) -> bool:
     return isinstance(target, os.PathLike | Mapping)
 
 
-def lone_server(target: str | Sequence[str]) -> Server:
+def lone_server(target: str | Sequence[str]) -> RemoteServer:
     if isinstance(target, str) and re.match(r"https?://", target, re.IGNORECASE):
         address = re.split(r"[/?#]", target)[2].rpartition("@")[2]
-        return Server(name=address, entry=Entry(url=target), path=address)
+        return RemoteServer(name=address, entry=ServerEntry(url=target), path=address)
     words = _split(target) if isinstance(target, str) else [os.fspath(word) for word in target]
     if not words:
         raise ToolError("Give an MCP server's command, its URL, or an mcpServers file.")
-    return Server(name=Path(words[0]).name, entry=Entry(command=words[0], args=words[1:]), path=words[0])
+    return RemoteServer(name=Path(words[0]).name, entry=ServerEntry(command=words[0], args=words[1:]), path=words[0])
 
 
-def read_config(target: Any) -> tuple[list[Server], list[Problem]]:
+def read_config(target: Any) -> tuple[list[RemoteServer], list[Problem]]:
     """A faulty entry is a Problem; a faulty file raises."""
     config, path, text = target, "mcpServers", ""
     if not isinstance(target, Mapping):
@@ -91,15 +84,15 @@ def read_config(target: Any) -> tuple[list[Server], list[Problem]]:
         if isinstance(written, Mapping) and written.get("disabled"):
             continue
         try:
-            servers.append(Server(name=name, entry=_entry(written), path=path, line=line))
+            servers.append(RemoteServer(name=name, entry=_entry(written), path=path, line=line))
         except ValueError as error:
             problems.append(Problem(path=path, line=line, code="mcp-config", message=f"Server {name}: {error}"))
     return servers, problems
 
 
-def _entry(written: Any) -> Entry:
+def _entry(written: Any) -> ServerEntry:
     try:
-        entry = Entry.model_validate(_expand(written))
+        entry = ServerEntry.model_validate(_expand(written))
     except ValidationError as error:  # Its own text would quote the values, which may be secret.
         faults = (f"{'.'.join(map(str, fault['loc'])) or 'its entry'}: {fault['msg']}" for fault in error.errors())
         raise ValueError("; ".join(faults)) from None

@@ -11,23 +11,31 @@ from typing import Any
 import mcp_types as types
 from pydantic_core import to_json
 
-from deftool.formats.mcp import HINTS
-from deftool.mcp.client.connection import Connection
+from deftool.calls import read_arguments
+from deftool.core import (
+    Arguments,
+    Context,
+    Image,
+    InvalidArguments,
+    Limits,
+    Result,
+    Schema,
+    Tool,
+    explain,
+    failure,
+    fit,
+    too_large,
+)
+from deftool.formats import CONFIRM_MARK, HINTS
+from deftool.mcp.client.connection import ServerConnection
 from deftool.mcp.client.names import ParameterNames
-from deftool.mcp.server.replies import CONFIRM_MARK
-from deftool.tools.arguments import read
-from deftool.tools.base import Tool
-from deftool.tools.context import Context
-from deftool.tools.errors import InvalidArguments
-from deftool.tools.records import Arguments, Image, Limits, Result, Schema, failure
-from deftool.tools.results import explain, fit, too_large
-from deftool.tools.schemas import neutral
+from deftool.schema import neutral
 
 IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp")
 
 
 class RemoteTool(Tool):
-    def __init__(self, name: str, listed: types.Tool, connection: Connection, *, confirm: bool) -> None:
+    def __init__(self, name: str, listed: types.Tool, connection: ServerConnection, *, confirm: bool) -> None:
         self._remote_name = listed.name
         self._connection = connection
         self._names = ParameterNames(_parameters(listed.input_schema))
@@ -48,7 +56,7 @@ class RemoteTool(Tool):
 
     def check(self, arguments: Arguments, limits: Limits) -> dict[str, Any] | Result:
         try:
-            return read(arguments, self.parameters, limits)
+            return read_arguments(arguments, self.parameters, limits)
         except InvalidArguments as error:
             return explain(self.name, error, [])
 

@@ -7,13 +7,12 @@ from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from typing import Any
 
-from deftool.mcp.client.connection import Connection, Unreachable
+from deftool.core import Approver, Limits, Problem
+from deftool.mcp.client.connection import ServerConnection, Unreachable
 from deftool.mcp.client.names import ToolNames
-from deftool.mcp.client.targets import Server, Target, is_config, lone_server, read_config
+from deftool.mcp.client.targets import RemoteServer, Target, is_config, lone_server, read_config
 from deftool.mcp.client.tool import RemoteTool
 from deftool.toolbox import Toolbox
-from deftool.tools.errors import Problem
-from deftool.tools.records import Approver, Limits
 
 
 def connect(
@@ -49,7 +48,7 @@ class _Servers(Toolbox):
         super().__init__(approve=approve, limits=limits)
         self._tool_names = ToolNames(prefix)
         self._confirm_patterns = confirm
-        self._connections: list[Connection] = []
+        self._connections: list[ServerConnection] = []
         self._start_problems: list[Problem] | None = None
         self._loop = asyncio.new_event_loop()
         self._thread = threading.Thread(target=self._loop.run_forever, name="deftool-mcp", daemon=True)
@@ -57,9 +56,15 @@ class _Servers(Toolbox):
         atexit.register(self.close)
 
     def open(
-        self, servers: list[Server], problems: list[Problem], timeout: float, start_timeout: float, *, required: bool
+        self,
+        servers: list[RemoteServer],
+        problems: list[Problem],
+        timeout: float,
+        start_timeout: float,
+        *,
+        required: bool,
     ) -> None:
-        async def start(connection: Connection) -> None:
+        async def start(connection: ServerConnection) -> None:
             try:
                 await connection.client()
             except Unreachable as error:
@@ -73,7 +78,7 @@ class _Servers(Toolbox):
             self._refresh()
 
         self._connections = [
-            Connection(
+            ServerConnection(
                 each, self._loop, self._refresh, timeout=timeout, start_timeout=start_timeout, limits=self.limits
             )
             for each in servers

@@ -15,9 +15,8 @@ from mcp import StdioServerParameters, stdio_client
 from mcp.client.sse import sse_client
 from mcp.client.streamable_http import streamable_http_client
 
-from deftool.mcp.client.targets import Server
-from deftool.tools.records import Limits
-from deftool.tools.text import plain
+from deftool.core import Limits, plain
+from deftool.mcp.client.targets import RemoteServer
 
 log = logging.getLogger("deftool")
 # Unless the application sets up logging, the SDK prints a traceback for each stray line that a server writes.
@@ -27,7 +26,7 @@ logging.getLogger("mcp.client").addHandler(logging.NullHandler())
 class Transport:
     """The way to one server. `last_words` holds the end of its stderr, or its last HTTP refusal."""
 
-    def __init__(self, server: Server, limits: Limits) -> None:
+    def __init__(self, server: RemoteServer, limits: Limits) -> None:
         self._server, self._limits = server, limits
         self.last_words: deque[str] = deque(maxlen=3)
 

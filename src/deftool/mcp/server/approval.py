@@ -12,8 +12,7 @@ from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 from pydantic import ValidationError
 from pydantic_core import to_json
 
-from deftool.tools.records import Call, Limits
-from deftool.tools.results import fit
+from deftool.core import Call, Limits, fit
 
 ANSWER_SECONDS = 600
 QUESTION_LIMITS = Limits(text_characters=4_000)

@@ -4,10 +4,10 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
+from deftool.core import Call, Result
+from deftool.define import tool
 from deftool.mcp.server.replies import define
 from deftool.toolbox import Toolbox
-from deftool.tools.marks import tool
-from deftool.tools.records import Call, Result
 
 
 class Finder:

@@ -12,13 +12,14 @@ from mcp.server.lowlevel import NotificationOptions, Server
 from mcp.server.models import InitializationOptions
 from mcp.server.subscriptions import ListenHandler, ServerEvent, ToolsListChanged
 
-from deftool.formats.base import Json
+from deftool.core import Approver, Call, Result, failure
+from deftool.formats import Json
 from deftool.mcp.server.approval import ask
 from deftool.mcp.server.finder import Finder
 from deftool.mcp.server.progress import ProgressRelay
 from deftool.mcp.server.replies import Replies, page
+from deftool.threads import in_thread
 from deftool.toolbox import Toolbox
-from deftool.tools.records import Approver, Call, Result, failure
 
 MAX_CALLS = 64
 WAITING_PER_CALL = 4
@@ -42,7 +43,7 @@ class ToolServer(Server[Any]):
         self._finder = Finder(box) if search else None
         self._replies = Replies(box.limits)
         self._trust_client = trust_client
-        self._slots = asyncio.Semaphore(max_calls)
+        self._running = asyncio.Semaphore(max_calls)
         self._most_admitted = max_calls * (1 + WAITING_PER_CALL)
         self._calls: set[asyncio.Timeout] = set()
 
@@ -72,7 +73,7 @@ class ToolServer(Server[Any]):
         if listed is None and self._finder is None:
             raise MCPError(types.INVALID_PARAMS, (await box.acall(call.name)).text)
 
-        if call.name in box and box[call.name].confirm:
+        if call.name in box and box[call.name].confirm and not box.has_approver(call.name):
             result = await self._run_if_approved(request, params, box, call)
         else:
             result = await self._run(request, box, call)
@@ -81,18 +82,10 @@ class ToolServer(Server[Any]):
     async def _run_if_approved(
         self, request: Request, params: types.CallToolRequestParams, box: Toolbox, call: Call
     ) -> Result | types.InputRequiredResult:
-        """The user is asked between two attempts, so that a question left open takes no slot."""
-        held: list[Call] = []
-
-        def hold(checked: Call) -> bool:
-            held.append(checked)
-            return self._trust_client
-
-        # An inner toolbox's own approver comes before an outer one's.
-        result = await self._run(request, Toolbox([box.only([call.name])], approve=hold), call)
-        if self._trust_client or not held:
-            return result
-        answer = await ask(request, params, held[0])
+        """The user is asked before the call takes one of the `max_calls` places, as the answer may be slow to come."""
+        if isinstance(checked := await in_thread(box[call.name].check, call.arguments, box.limits), Result):
+            return checked
+        answer = self._trust_client or await ask(request, params, Call(name=call.name, arguments=checked))
         if isinstance(answer, types.InputRequiredResult):
             return answer
         return await self._run(request, box, call, lambda _call: answer)
@@ -103,7 +96,7 @@ class ToolServer(Server[Any]):
         relay = ProgressRelay(request.session) if request.meta and "progress_token" in request.meta else None
         self._calls.add(stopper := asyncio.timeout(None))
         try:
-            async with stopper, self._slots:
+            async with stopper, self._running:
                 call_id = str(request.request_id)
                 result = await box.acall(call.name, call.arguments, call_id=call_id, approve=approve, listener=relay)
             if relay:

@@ -11,9 +11,9 @@ from typing import Any
 
 import uvicorn
 
+from deftool.core import ToolError
 from deftool.mcp.server.asgi import DRAIN_SECONDS, App
 from deftool.toolbox import Toolbox
-from deftool.tools.errors import ToolError
 
 MAX_CONNECTIONS = 4_096
 
@@ -44,10 +44,10 @@ def serve_http(
     with socket.create_server(address, family=family, backlog=MAX_CONNECTIONS) as listener:
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # Connections inherit it.
         print(f"Serving {len(box)} tools at http://{name}:{listener.getsockname()[1]}/mcp", file=sys.stderr, flush=True)
-        _Server(app, drain_seconds).run([listener])
+        _DrainingServer(app, drain_seconds).run([listener])
 
 
-class _Server(uvicorn.Server):
+class _DrainingServer(uvicorn.Server):
     def __init__(self, app: App, drain_seconds: float) -> None:
         config = uvicorn.Config(
             app,

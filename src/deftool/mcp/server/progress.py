@@ -6,8 +6,7 @@ from collections import deque
 
 from mcp.server.session import ServerSession
 
-from deftool.tools.context import MAX_ACTIONS
-from deftool.tools.records import Action, Progress
+from deftool.core import MAX_ACTIONS, Action, Progress
 
 # MCP wants each number above the last. An action has none, so it takes a step too small to move a progress bar.
 STEP = 1e-6

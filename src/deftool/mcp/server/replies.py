@@ -11,16 +11,12 @@ from mcp import MCPError
 from pydantic_core import to_json
 
 from deftool import formats
-from deftool.formats.base import Json
-from deftool.formats.mcp import call_result, output_schema
-from deftool.tools.base import Tool
-from deftool.tools.errors import DefinitionError
-from deftool.tools.records import Limits, Result
-from deftool.tools.repair import Misfit, repair
+from deftool.core import DefinitionError, Limits, Result, Tool
+from deftool.formats import CONFIRM_MARK, Json, call_result, output_schema
+from deftool.schema import Misfit, repair
 
 # Some clients read only the first page, so pages are large; the SDK's client drops an event over 1 MiB.
 PAGE_BYTES = 900_000
-CONFIRM_MARK = "deftool/confirm"
 _BEYOND_SHAPE = re.compile(rb'"(?:m(?:in|ax|ul)\w+|exclusive\w+|pattern\w*|uniqueItems|propertyNames|allOf|not)":')
 
 
@@ -54,7 +50,7 @@ class Replies:
 
     def __init__(self, limits: Limits) -> None:
         self._limits = limits
-        self._validators: dict[str, tuple[Tool, _Validator | None]] = {}
+        self._validators: dict[str, tuple[Tool, _OutputValidator | None]] = {}
 
     def write(self, result: Result, listed: Tool | None) -> Json:
         """`listed` is the tool whose definition the client will hold the reply against."""
@@ -71,16 +67,16 @@ class Replies:
             return _reply(replace(result, error="failed", text=text), structured=False)
         return reply
 
-    def _validator(self, tool: Tool) -> "_Validator | None":
+    def _validator(self, tool: Tool) -> "_OutputValidator | None":
         known, validator = self._validators.get(tool.name, (None, None))
         if known is not tool:
             schema = output_schema(tool.output_schema or {})
-            validator = _Validator(schema) if schema else None
+            validator = _OutputValidator(schema) if schema else None
             self._validators[tool.name] = tool, validator
         return validator
 
 
-class _Validator:
+class _OutputValidator:
     def __init__(self, schema: Json) -> None:
         self._schema = schema
         self._shape_is_all = "anyOf" not in schema and not _BEYOND_SHAPE.search(to_json(schema))

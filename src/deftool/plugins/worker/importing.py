@@ -11,11 +11,10 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from deftool.calls import FunctionTool
+from deftool.core import DefinitionError, Problem, describe
+from deftool.define import module_tools
 from deftool.plugins.source import Definition, Marks, no_tools, saved_at
-from deftool.tools.errors import DefinitionError, Problem
-from deftool.tools.function import FunctionTool
-from deftool.tools.marks import module_tools
-from deftool.tools.results import describe
 
 _PACKAGE = "deftool_plugin"
 

@@ -22,13 +22,12 @@ from typing import Any, NoReturn
 
 from pydantic_core import from_json, to_json
 
+from deftool.calls import FunctionTool
+from deftool.core import Action, Context, Limits, Progress, Result, failure
 from deftool.plugins.lint import lint_source, lint_tool
 from deftool.plugins.worker.importing import import_tools, neighbours
 from deftool.plugins.worker.printing import Printer, take_streams
 from deftool.plugins.worker.runner import Runner
-from deftool.tools.context import Context
-from deftool.tools.function import FunctionTool
-from deftool.tools.records import Action, Limits, Progress, Result, failure
 
 _UNTHROTTLED_PROGRESS = 1_000
 

@@ -12,7 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextvars import ContextVar
 from typing import IO, Any
 
-from deftool.tools.context import Context
+from deftool.core import Context
 
 _ACTION_START = re.compile(r"\[(?=\s*Miles is\b)", re.I)
 _LONGEST_LINE = 10_000

@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 
 MAX_THREADS = 64
 T = TypeVar("T")
-Job = Callable[["_Seat"], None]
+Job = Callable[["_JobThread"], None]
 
 
 class Runner:
@@ -22,7 +22,7 @@ class Runner:
         self._must_take_turns = must_take_turns
         self._lock = threading.Lock()
         self._waiting: deque[Job] = deque()
-        self._main = _Seat()
+        self._main = _JobThread()
         self._idle = [self._main]
         self._threads = 1
         self._loop: Any = None
@@ -34,23 +34,23 @@ class Runner:
         """Run `work`, and pass `finish` its value, or None if it was stopped."""
         self._running[call] = None
 
-        def job(seat: _Seat) -> None:
+        def job(thread_: _JobThread) -> None:
             value = self._stoppable(call, work)
-            self._release(seat)  # before the reply, so that the next call finds the main thread free
+            self._release(thread_)  # before the reply, so that the next call finds the main thread free
             finish(value)
 
         with self._lock:
             if self._main in self._idle:
-                self._idle.remove(seat := self._main)
+                self._idle.remove(thread_ := self._main)
             elif self._must_take_turns() or (not self._idle and self._threads >= MAX_THREADS):
                 self._waiting.append(job)
                 return
             elif self._idle:
-                seat = self._idle.pop()
+                thread_ = self._idle.pop()
             else:
                 self._threads += 1
-                threading.Thread(target=(seat := _Seat()).serve, daemon=True).start()
-            seat.jobs.put(job)
+                threading.Thread(target=(thread_ := _JobThread()).serve, daemon=True).start()
+            thread_.jobs.put(job)
 
     def run_here(self, coroutine: Coroutine[Any, Any, T]) -> T:
         """Await on this thread, rather than on the event loop that async tools otherwise share."""
@@ -92,15 +92,15 @@ class Runner:
                         _raise_in(threading.get_ident(), None)
         return None
 
-    def _release(self, seat: "_Seat") -> None:
+    def _release(self, thread_: "_JobThread") -> None:
         with self._lock:
-            if self._waiting and (seat is self._main or not self._must_take_turns()):
-                seat.jobs.put(self._waiting.popleft())
+            if self._waiting and (thread_ is self._main or not self._must_take_turns()):
+                thread_.jobs.put(self._waiting.popleft())
             else:
-                self._idle.append(seat)
+                self._idle.append(thread_)
 
 
-class _Seat:
+class _JobThread:
     """One thread's inbox."""
 
     def __init__(self) -> None:

@@ -13,9 +13,8 @@ from deftool.assistant.models.local.grammar import arguments_grammar
 from deftool.assistant.models.local.grounding import ground
 from deftool.assistant.models.local.notation import read_arguments, write_call
 from deftool.assistant.models.local.prompts import calling_history, calling_prefix
-from deftool.assistant.models.local.server import CALLING_SLOT, CutOff, Filled, Server, Turn
-from deftool.tools.base import Tool
-from deftool.tools.records import Call, Result
+from deftool.assistant.models.local.server import CALLING_SLOT, ChatMessage, CutOff, Filled, LlamaServer
+from deftool.core import Call, Result, Tool
 
 FOUND_TOOLS = 4  # Tools found by search are read anew each turn, at about a second each.
 REMEMBERED_TURNS = 4
@@ -27,12 +26,14 @@ Turns = list[list[Message]]
 
 
 class Caller:
-    def __init__(self, server: Server) -> None:
+    def __init__(self, server: LlamaServer) -> None:
         self._server = server
         self._resemblance = Resemblance()
 
     async def warm(self, tools: Sequence[Tool]) -> None:
-        await self._server.prime(CALLING_SLOT, await self._server.render([*calling_prefix(tools), Turn("user", "")]))
+        await self._server.prime(
+            CALLING_SLOT, await self._server.render([*calling_prefix(tools), ChatMessage("user", "")])
+        )
 
     async def calls(self, request: Request) -> list[Call]:
         """The next round's calls. With none, it is time to answer."""
@@ -71,7 +72,7 @@ class Caller:
             tool = next(tool for tool in tools if tool.name == choice.name)
             if asked.time and re.search(r"(\b|_)date", json.dumps(tool.parameters)):
                 # Only such tools pay for reading the date.
-                dated = Turn("user", f"{shown[-1].text}\n(It is {asked.time})")
+                dated = ChatMessage("user", f"{shown[-1].text}\n(It is {asked.time})")
                 prompt = await self._server.render([*calling_prefix(tools), *shown[:-1], dated])
             try:
                 filled = await self._fill(prompt + written + space, tool)
@@ -118,7 +119,10 @@ class Caller:
         tool = next((tool for tool in tools if tool.name == call.name), None)
         if not tool or result.error != "invalid_arguments":
             return None
-        refusal = [Turn("assistant", write_call(call)), Turn("user", f"{result.text}\nCall it again, corrected.")]
+        refusal = [
+            ChatMessage("assistant", write_call(call)),
+            ChatMessage("user", f"{result.text}\nCall it again, corrected."),
+        ]
         prompt = await self._server.render([*calling_prefix(tools), *calling_history(turns), *refusal])
         try:
             filled = await self._fill(prompt, tool)

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from deftool.assistant.models.local.prompts import NO_CALL
-from deftool.assistant.models.local.server import CALLING_SLOT, Server
+from deftool.assistant.models.local.server import CALLING_SLOT, LlamaServer
 
 HOPELESS = math.log(0.001)
 
@@ -18,7 +18,7 @@ class Choice(NamedTuple):
     talk: float  # The probability of NO_CALL.
 
 
-async def choose(server: Server, prompt: str, bonuses: Mapping[str, float], space: str = "") -> Choice | None:
+async def choose(server: LlamaServer, prompt: str, bonuses: Mapping[str, float], space: str = "") -> Choice | None:
     """The name with the best log probability plus bonus, unless all are hopeless. `space` goes before the name.
 
     A grammar would take the likeliest first token, and so commit to `set_` when four names share its probability.

@@ -3,9 +3,8 @@
 import math
 from dataclasses import dataclass
 
-from deftool.search.index import load_embedder
-from deftool.search.text import entry_for
-from deftool.tools.base import Tool
+from deftool.core import Tool
+from deftool.search import load_embedder, tool_text
 
 TYPICAL_RESEMBLANCE = 0.3
 
@@ -36,4 +35,4 @@ class Resemblance:
         if not self._embedder:
             return {tool.name: TYPICAL_RESEMBLANCE for tool in tools}
         vector = self._embedder.of_text(text)
-        return {tool.name: float(vector @ self._embedder.of_entry(entry_for(tool))) for tool in tools}
+        return {tool.name: float(vector @ self._embedder.of_entry(tool_text(tool))) for tool in tools}

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from deftool.assistant.models.local.notation import ordered_properties
-from deftool.tools.records import Schema
+from deftool.core import Schema
 
 COMMON = r"""
 string ::= "\"" ([^"\\\x00-\x1f] | "\\" (["\\/bfnrt] | "u" [0-9a-fA-F]{4}))* "\""
@@ -31,7 +31,7 @@ LONGEST_COUNTED = 50  # llama.cpp unrolls a counted repeat, and refuses a long o
 
 def arguments_grammar(parameters: Schema, ending: str = "") -> str:
     """`ending` is the grammar of what follows the closing bracket."""
-    rules = _Rules(parameters)
+    rules = _Grammar(parameters)
     root = rules.members(parameters, [f"{name}=" for name in ordered_properties(parameters)])
     return "\n".join([f'root ::= "(" {root} ")" {ending}', *rules.lines, COMMON])
 
@@ -41,7 +41,7 @@ def literal(text: str) -> str:
     return f'"{"".join(escaped)}"'
 
 
-class _Rules:
+class _Grammar:
     def __init__(self, root: Schema) -> None:
         self.lines: list[str] = []
         definitions = root.get("$defs", {})

@@ -4,11 +4,11 @@ import math
 import re
 from typing import Any, NamedTuple
 
-from deftool.assistant.english import words
+from deftool.assistant.language.words import words
 from deftool.assistant.models.local.notation import read_arguments
 from deftool.assistant.models.local.server import Filled
 from deftool.assistant.models.local.wording import is_stated
-from deftool.tools.records import Schema
+from deftool.core import Schema
 
 # A value that follows from the request ("TSLA" for Tesla, 30 for half an hour) is likely. A made-up one is not.
 SURE = math.log(0.5)

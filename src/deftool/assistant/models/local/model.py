@@ -7,15 +7,15 @@ from contextlib import aclosing
 from importlib.util import find_spec
 
 from deftool.assistant.models.base import Message, Request
+from deftool.core import Result
 from deftool.extras import needs
 from deftool.hub import in_background
-from deftool.tools.records import Result
 
 with needs("local"):
     from deftool.assistant.models.local.caller import Caller
     from deftool.assistant.models.local.files import DEFAULT, gguf_file
     from deftool.assistant.models.local.prompts import talking_turns
-    from deftool.assistant.models.local.server import CONTEXT_TOKENS, TALKING_SLOT, CutOff, Server, Turn
+    from deftool.assistant.models.local.server import CONTEXT_TOKENS, TALKING_SLOT, ChatMessage, CutOff, LlamaServer
     from deftool.assistant.models.local.wording import SENTENCE_CHARACTERS, is_sentence
 
     if not find_spec("xllamacpp"):  # Only the engine's process imports it.
@@ -38,7 +38,7 @@ class LocalModel:
         self.name = name or DEFAULT
         self.context_tokens = CONTEXT_TOKENS
         self._reword = reword
-        self._running: tuple[Server, Caller] | None = None
+        self._running: tuple[LlamaServer, Caller] | None = None
         self._starting = asyncio.Lock()
 
     async def warm(self, request: Request) -> None:
@@ -68,19 +68,19 @@ class LocalModel:
         if running:
             await running[0].close()
 
-    async def _ready(self, request: Request) -> tuple[Server, Caller]:
+    async def _ready(self, request: Request) -> tuple[LlamaServer, Caller]:
         """Start the model, or start it again if it has died."""
         async with self._starting:
             if self._running and self._running[0].alive:
                 return self._running
             await self.close()
-            server = Server(await in_background(lambda: gguf_file(self.name)))
+            server = LlamaServer(await in_background(lambda: gguf_file(self.name)))
             try:
                 await server.load()
                 caller = await in_background(lambda: Caller(server))
                 await caller.warm(request.tools[: request.fixed_tools])
                 prefix = Request(system=request.system, tools=request.tools, fixed_tools=request.fixed_tools)
-                await server.prime(TALKING_SLOT, await server.render([*talking_turns(prefix), Turn("user", "")]))
+                await server.prime(TALKING_SLOT, await server.render([*talking_turns(prefix), ChatMessage("user", "")]))
             except BaseException:
                 await server.close()
                 raise

@@ -8,7 +8,7 @@ import textwrap
 from collections.abc import Iterator
 from typing import Any
 
-from deftool.tools.records import Call, Schema
+from deftool.core import Call, Schema
 
 TYPE_NAMES = {"string": "str", "integer": "int", "number": "float", "boolean": "bool", "object": "dict", "null": "null"}
 PURPOSE_CHARACTERS = 300

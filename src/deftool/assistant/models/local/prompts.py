@@ -5,9 +5,9 @@ from itertools import groupby
 
 from deftool.assistant.models.base import Message, Request
 from deftool.assistant.models.local.notation import write_call, write_purpose, write_signature
-from deftool.assistant.models.local.server import Turn
+from deftool.assistant.models.local.server import ChatMessage
 from deftool.assistant.models.local.wording import refers_back
-from deftool.tools.base import Tool
+from deftool.core import Tool
 
 NO_CALL = "just_talk"
 NO_TOOL = "unavailable"
@@ -44,7 +44,7 @@ MANNERS = [
 ]
 
 
-def calling_prefix(tools: Sequence[Tool]) -> list[Turn]:
+def calling_prefix(tools: Sequence[Tool]) -> list[ChatMessage]:
     introduced = [(write_purpose(t.name, t.description), write_signature(t.name, t.parameters)) for t in tools]
     system = (
         "Answer each message with the function calls that do what the user asks. "
@@ -52,10 +52,10 @@ def calling_prefix(tools: Sequence[Tool]) -> list[Turn]:
     )
     # Without this list, it makes up names of its own.
     listed = (f"From now on, use only these functions: {', '.join(tool.name for tool in tools)}.", f"{NO_CALL}()")
-    return [Turn("system", system), *_exchanges([*LESSON, *introduced, listed, *REMINDER])]
+    return [ChatMessage("system", system), *_exchanges([*LESSON, *introduced, listed, *REMINDER])]
 
 
-def calling_history(turns: Sequence[Sequence[Message]]) -> list[Turn]:
+def calling_history(turns: Sequence[Sequence[Message]]) -> list[ChatMessage]:
     """Each request and its calls. The last one is left open."""
     shown, reply = [], ""
     for turn in turns:
@@ -63,27 +63,31 @@ def calling_history(turns: Sequence[Sequence[Message]]) -> list[Turn]:
         if reply.endswith("?") or (reply and refers_back(text)):
             text = f'(You said: "{reply[-QUOTED_CHARACTERS:]}")\n{text}'
         calls = [write_call(call) for message in turn for call in message.calls]
-        shown += [Turn("user", text), Turn("assistant", "; ".join(calls) or f"{NO_CALL}()")]
+        shown += [ChatMessage("user", text), ChatMessage("assistant", "; ".join(calls) or f"{NO_CALL}()")]
         reply = turn[-1].text.strip()
     return shown[:-1]
 
 
-def talking_turns(request: Request) -> list[Turn]:
+def talking_turns(request: Request) -> list[ChatMessage]:
     """The conversation in words alone. Results join the request that they answer, as templates want roles in turn."""
     abilities = ", ".join(tool.name.replace("_", " ") for tool in request.tools[: request.fixed_tools])
-    turns = [Turn("system", request.system + (f"\nYour tools: {abilities}." if abilities else ""))]
+    turns = [ChatMessage("system", request.system + (f"\nYour tools: {abilities}." if abilities else ""))]
     turns += _exchanges(MANNERS)
     spoken = [turn for message in request.messages for turn in _in_words(message)]
-    return turns + [Turn(role, "\n\n".join(t.text for t in same)) for role, same in groupby(spoken, lambda t: t.role)]
+    return turns + [
+        ChatMessage(role, "\n\n".join(t.text for t in same)) for role, same in groupby(spoken, lambda t: t.role)
+    ]
 
 
-def _in_words(message: Message) -> Iterator[Turn]:
+def _in_words(message: Message) -> Iterator[ChatMessage]:
     if message.role == "tool":
         lines = [f"{write_call(call)} {'gave' if r.ok else 'failed'}: {r.text}" for call, r in message.results]
-        yield Turn("user", "\n".join([*lines, PUT_IN_WORDS]))
+        yield ChatMessage("user", "\n".join([*lines, PUT_IN_WORDS]))
     elif message.text:
-        yield Turn(message.role, message.text)
+        yield ChatMessage(message.role, message.text)
 
 
-def _exchanges(pairs: Iterable[tuple[str, str]]) -> list[Turn]:
-    return [turn for asked, answered in pairs for turn in (Turn("user", asked), Turn("assistant", answered))]
+def _exchanges(pairs: Iterable[tuple[str, str]]) -> list[ChatMessage]:
+    return [
+        turn for asked, answered in pairs for turn in (ChatMessage("user", asked), ChatMessage("assistant", answered))
+    ]

@@ -26,7 +26,7 @@ CONTEXT_TOKENS = 4096
 CALLING_SLOT, TALKING_SLOT = SLOTS = range(2)
 
 
-class Turn(NamedTuple):
+class ChatMessage(NamedTuple):
     role: str
     text: str
 
@@ -41,7 +41,7 @@ class CutOff(Exception):
     """The model ran out of tokens before it had finished."""
 
 
-class Server:
+class LlamaServer:
     """The model in a process of its own, which keeps its noise and its crashes away from ours."""
 
     def __init__(self, model: Path, threads: int | None = None) -> None:
@@ -99,7 +99,7 @@ class Server:
             self._process.kill()
         await self._client.aclose()
 
-    async def render(self, turns: Sequence[Turn]) -> str:
+    async def render(self, turns: Sequence[ChatMessage]) -> str:
         """The turns in the model's own chat template, up to where its reply starts."""
         messages = [{"role": role, "content": await self.defuse(text)} for role, text in turns]
         body = {"messages": messages, "chat_template_kwargs": {"enable_thinking": False}}

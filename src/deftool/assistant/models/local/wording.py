@@ -3,7 +3,8 @@
 import re
 from typing import Any
 
-from deftool.assistant.english import with_digits, words
+from deftool.assistant.language.numbers import with_digits
+from deftool.assistant.language.words import words
 
 _QUOTED = re.compile(r"\"[^\"]*\"|“[^”]*”")
 _CLAUSE_START = re.compile(r"(?<=[,;.!?])\s+|(?<!\band)\s+(?=(?:and|but|then)\s)", re.I)

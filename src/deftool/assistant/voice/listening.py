@@ -8,8 +8,9 @@ from dataclasses import dataclass
 import numpy as np
 from faster_whisper.vad import get_vad_model  # type: ignore[import-untyped]
 
+from deftool.assistant.language.answers import is_unfinished
 from deftool.assistant.voice.audio import RATE, Samples, to_samples
-from deftool.assistant.voice.phrases import cutting_in, is_unfinished
+from deftool.assistant.voice.phrases import cutting_in
 from deftool.assistant.voice.recognizer import Recognizer
 
 FRAME = 512  # Samples. The detector takes nothing else.
@@ -73,7 +74,7 @@ class _Detector:
         return float(chance.item())
 
 
-class Ears:
+class Listener:
     """Listens to one stream of pcm at RATE. Sound is kept in memory, and only until it is transcribed."""
 
     def __init__(self, recognizer: Recognizer) -> None:

@@ -6,7 +6,8 @@ from contextlib import suppress
 from datetime import date, datetime, time, timedelta
 
 from deftool import ToolError
-from deftool.assistant.english import counted, listed, with_digits
+from deftool.assistant.language.numbers import with_digits
+from deftool.assistant.language.words import counted, listed
 
 WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")

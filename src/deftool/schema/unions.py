@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from deftool.tools.records import Schema
+from deftool.core import Schema
 
 
 def alternatives(schema: Schema, defs: Schema) -> list[Schema]:
@@ -22,6 +22,11 @@ def alternatives(schema: Schema, defs: Schema) -> list[Schema]:
 
 def choices(schema: Schema) -> list[Any] | None:
     return [schema["const"]] if "const" in schema else schema.get("enum")
+
+
+def same(one: Any, other: Any) -> bool:
+    """Equal as JSON, where `true` is not 1."""
+    return bool(one == other) and isinstance(one, bool) == isinstance(other, bool)
 
 
 def admits_null(schema: Schema, defs: Schema) -> bool:

@@ -6,11 +6,12 @@ This checks shapes, names and choices. Bounds, patterns and formats are left to 
 import json
 import math
 import re
-from collections.abc import Iterable
 from decimal import Decimal
 from typing import Any
 
-from deftool.tools.records import Schema
+from deftool.core import Schema, nearest, quote, quote_all
+from deftool.schema.spellings import map_from_entries, tuple_as_object, tuple_from_object
+from deftool.schema.unions import same
 
 DECIMAL_PATTERN = r"^-?[0-9]+(\.[0-9]+)?$"
 Fault = tuple[tuple[str | int, ...], str]  # where, and what was expected
@@ -50,32 +51,6 @@ parse = json.JSONDecoder(parse_float=_parse_float, parse_constant=_parse_float).
 def repair(value: Any, schema: Schema) -> Any:
     """The value in the shape that the schema asks for. Raises Misfit with every fault found."""
     return _Fitter(schema.get("$defs", {})).fit(value, schema)
-
-
-def quote(value: Any) -> str:
-    """A glimpse of a value, for an error that has to stay short."""
-    if isinstance(value, dict | list):
-        return _WORDS["object" if isinstance(value, dict) else "array"]
-    text = json.dumps(value[:60] if isinstance(value, str) else value, ensure_ascii=False, default=str)
-    return text if len(text) <= 50 else text[:49] + "…"
-
-
-def nearest(name: str, names: Iterable[str]) -> str:
-    """Advice for a name that does not exist: the closest real one, or else the real ones."""
-    import difflib
-
-    names = list(names)
-    if close := difflib.get_close_matches(name[:100], names, n=1):
-        return f"did you mean {quote(close[0])}?"
-    return f"the names are {_listing(names)}" if names else "there are none"
-
-
-def _listing(choices: list[Any]) -> str:
-    return ", ".join(map(quote, choices[:20])) + (", …" if len(choices) > 20 else "")
-
-
-def _same(one: Any, other: Any) -> bool:
-    return bool(one == other) and isinstance(one, bool) == isinstance(other, bool)
 
 
 class _Fitter:
@@ -127,7 +102,7 @@ class _Fitter:
     def fit_choice(self, value: Any, schema: Schema) -> Any:
         choices = schema["enum"] if "enum" in schema else [schema["const"]]
         for choice in choices:
-            if _same(choice, value):
+            if same(choice, value):
                 return value if type(choice) is type(value) else choice
         if not isinstance(value, str):
             raise self.misfit(value, schema)
@@ -178,12 +153,8 @@ class _Fitter:
         if isinstance(value, dict):  # strict mode's spelling of a tuple
             if not leading:
                 raise self.misfit(value, schema)
-            names = [f"item_{index}" for index in range(len(leading))]
-            fields = dict(zip(names, leading, strict=True))
-            value = self.fit_object(value, {"properties": fields, "required": names[: schema.get("minItems", 0)]})
-            while names and names[-1] not in value:
-                names.pop()
-            return [value.get(name, fields[name].get("default")) for name in names]
+            spelled = tuple_as_object(leading, schema.get("minItems", 0))
+            return tuple_from_object(self.fit_object(value, spelled), spelled)
         if leading and not schema.get("minItems", 0) <= len(value) <= schema.get("maxItems", len(value)):
             raise Misfit([((), f"expected a list of {len(leading)} items, got {len(value)}")])
         faults: list[Fault] = []
@@ -198,9 +169,13 @@ class _Fitter:
         fields, required = schema.get("properties", {}), schema.get("required", ())
         others = schema.get("additionalProperties", "patternProperties" in schema)
         if isinstance(value, list):
-            if not others or fields:
+            try:
+                joined = map_from_entries(value) if others and not fields else None
+            except ValueError as error:
+                raise Misfit([((), str(error))]) from None
+            if joined is None:
                 raise self.misfit(value, schema)
-            value = self.join_entries(value, schema)
+            value = joined
         faults: list[Fault] = []
         result = {}
         for name, item in value.items():
@@ -219,16 +194,6 @@ class _Fitter:
         if faults:
             raise Misfit(faults)
         return value if len(result) == len(value) and all(result[name] is value[name] for name in value) else result
-
-    def join_entries(self, entries: list[Any], schema: Schema) -> dict[str, Any]:
-        """Strict mode's spelling of a map."""
-        joined: dict[str, Any] = {}
-        for entry in entries:
-            if not (isinstance(entry, dict) and entry.keys() == {"key", "value"} and type(entry["key"]) in (str, int)):
-                raise self.misfit(entries, schema)
-            if not _same(joined.setdefault(str(entry["key"]), entry["value"]), entry["value"]):
-                raise Misfit([((), f"the key {quote(entry['key'])} is given twice")])
-        return joined
 
     def fit_part(self, step: str | int, item: Any, schema: Schema, faults: list[Fault]) -> Any:
         try:
@@ -253,7 +218,7 @@ class _Fitter:
         if "const" in schema:
             return quote(schema["const"])
         if "enum" in schema:
-            return f"one of {_listing(schema['enum'])}"
+            return f"one of {quote_all(schema['enum'])}"
         if "anyOf" in schema:
             return " or ".join(dict.fromkeys(map(self.expected, schema["anyOf"])))
         kind = schema.get("type", "value")

@@ -8,16 +8,15 @@ from pydantic import TypeAdapter
 from pydantic.json_schema import GenerateJsonSchema
 from pydantic_core import CoreSchema
 
-from deftool.tools.defaults import shown_default
-from deftool.tools.records import Schema
-from deftool.tools.repair import DECIMAL_PATTERN
-from deftool.tools.rewrite import rewrite
-from deftool.tools.schemas import neutral
+from deftool.core import Schema
+from deftool.define.defaults import shown_default
+from deftool.define.rewrite import rewrite
+from deftool.schema import DECIMAL_PATTERN, neutral
 
 _KEY_PATTERNS = {"integer": "^(0|-?[1-9][0-9]*)$", "number": DECIMAL_PATTERN}
 
 
-def work_out(annotation: Any, output: bool) -> tuple[Schema, CoreSchema]:
+def build_schemas(annotation: Any, output: bool) -> tuple[Schema, CoreSchema]:
     """The neutral schema of an argument or a result, and what validates it."""
     adapter = TypeAdapter(rewrite(annotation, {}))
     mode: Literal["serialization", "validation"] = "serialization" if output else "validation"

@@ -3,9 +3,7 @@
 import inspect
 from typing import Any
 
-from deftool.tools.base import Tool
-from deftool.tools.records import Approver, Arguments, Call, Limits, Result, failure
-from deftool.tools.results import describe
+from deftool.core import Approver, Arguments, Call, Limits, Result, Tool, describe, failure
 
 Outcome = dict[str, Any] | Result
 
@@ -15,7 +13,7 @@ def approval(tool: Tool, arguments: Arguments, limits: Limits, call_id: str, app
         return checked
     answer = _ask(approve, Call(name=tool.name, arguments=checked, id=call_id))
     if inspect.isawaitable(answer):
-        from deftool.tools.threads import wait
+        from deftool.threads import wait
 
         answer = wait(_settle(answer))
     return checked if answer is True else _denial(tool, answer)
@@ -24,7 +22,7 @@ def approval(tool: Tool, arguments: Arguments, limits: Limits, call_id: str, app
 async def aapproval(
     tool: Tool, arguments: Arguments, limits: Limits, call_id: str, approve: Approver | None
 ) -> Outcome:
-    from deftool.tools.threads import in_thread
+    from deftool.threads import in_thread
 
     if isinstance(checked := await in_thread(tool.check, arguments, limits), Result):
         return checked

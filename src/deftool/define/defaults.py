@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic_core import to_json
 
-from deftool.tools.secrets import could_be_secret
+from deftool.core import could_be_secret
 
 _QUOTES = "\"'`“”‘’"
 _STATED_AFTER = re.compile(r"\bdefaults?(?: value)?(?: to| is| of|:|=| =)? ?(?=(.{1,200}))", re.I)

@@ -4,8 +4,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from typing import Any
 
-from deftool.tools.context import Context
-from deftool.tools.records import Arguments, Limits, Result, Schema
+from deftool.core.context import Context
+from deftool.core.records import Arguments, Limits, Result, Schema
 
 
 class Tool(ABC):

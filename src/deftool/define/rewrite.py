@@ -27,7 +27,7 @@ import typing_extensions
 from pydantic import AfterValidator, BeforeValidator, Field
 from typing_extensions import is_typeddict
 
-from deftool.tools.annotations import described_by, resolve, typed_dict_fields
+from deftool.define.annotations import described_by, resolve, typed_dict_fields
 
 _SCALAR_BASES = ((str,), (int,), (float,))
 _NO_EXTRA_ITEMS = (None, typing_extensions.NoExtraItems)

@@ -5,11 +5,10 @@ import contextlib
 import contextvars
 import functools
 import os
-import queue
 import threading
 from collections.abc import Awaitable, Callable
 from concurrent import futures
-from typing import Any, Generic, TypeVar
+from typing import Any, TypeVar
 
 T = TypeVar("T")
 _IN_PLACE_SECONDS = 0.0003
@@ -44,39 +43,6 @@ if hasattr(os, "register_at_fork"):  # threads do not survive a fork
 async def in_thread(function: Callable[..., T], *arguments: Any) -> T:
     context = contextvars.copy_context()
     return await asyncio.get_running_loop().run_in_executor(_pool(), context.run, function, *arguments)
-
-
-class Inbox(Generic[T]):
-    """Messages from any thread to one task."""
-
-    _listening = 0  # tasks that are in `get`, on all inboxes; a guide only, so it needs no lock
-
-    def __init__(self) -> None:
-        self._messages: queue.SimpleQueue[T] = queue.SimpleQueue()
-        self._loop = asyncio.get_running_loop()
-        self._arrival: asyncio.Event | None = None
-
-    def put(self, message: T) -> None:
-        self._messages.put(message)
-        if self._arrival:
-            with contextlib.suppress(RuntimeError):  # the loop has closed
-                self._loop.call_soon_threadsafe(self._arrival.set)
-
-    async def get(self) -> T:
-        Inbox._listening += 1
-        try:
-            if self._arrival is None:
-                # Waking a loop costs a fifth of a quick call. So after its other work, a lone caller waits in place.
-                await asyncio.sleep(0)
-                with contextlib.suppress(queue.Empty):
-                    return self._messages.get(Inbox._listening == 1, _IN_PLACE_SECONDS)
-                self._arrival = asyncio.Event()
-            while self._messages.empty():
-                await self._arrival.wait()
-                self._arrival.clear()
-            return self._messages.get()
-        finally:
-            Inbox._listening -= 1
 
 
 def wait(awaitable: Awaitable[T]) -> T:

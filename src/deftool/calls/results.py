@@ -11,11 +11,8 @@ from typing import Any
 
 from pydantic_core import to_json, to_jsonable_python
 
-from deftool.tools.errors import InvalidArguments, ToolError
-from deftool.tools.records import Image, Limits, Result, failure
-from deftool.tools.secrets import mask
+from deftool.core import Image, Limits, Result, ToolError, fit, too_large
 
-MAX_ERROR_CHARACTERS = 4_000
 _UNLIMITED = Limits(result_bytes=sys.maxsize)
 _IMAGE_STARTS = {
     b"\x89PNG\r\n": "image/png",
@@ -53,51 +50,6 @@ def as_json(value: Any) -> Any:
     return _Converter(_UNLIMITED).convert_whole(value)
 
 
-def fit(text: str, limits: Limits) -> str:
-    """Text that a model can take: never blank, and cut at the limit with a note."""
-    if len(text) > limits.text_characters:
-        note = f"\n[Cut: the whole result has {len(text):,} characters.]"
-        return text[: max(limits.text_characters - len(note), 0)] + note
-    return text if text and not text.isspace() else "(empty)"
-
-
-def explain(name: str, error: BaseException, actions: list[str]) -> Result:
-    """The Result for an exception. The traceback of an unexpected one goes to the log."""
-    if isinstance(error, InvalidArguments):
-        return failure("invalid_arguments", _short(f"Invalid arguments for {name}: {error}"), actions)
-    if isinstance(error, ToolError):
-        return failure("failed", _short(str(error).strip() or f"{name} failed"), actions)
-    import logging
-    import traceback
-
-    trace = traceback.TracebackException.from_exception(error)
-    own = __file__.removesuffix("results.py")
-    trace.stack[:] = [frame for frame in trace.stack if not frame.filename.startswith(own)]
-    logging.getLogger("deftool").warning("%s failed:\n%s", name, _short("".join(trace.format()), 20_000).rstrip())
-    return failure("failed", describe(error), actions)
-
-
-def describe(error: BaseException) -> str:
-    """An exception's type and message, with secrets masked."""
-    try:
-        message = "; ".join(map(describe, error.exceptions)) if isinstance(error, BaseExceptionGroup) else str(error)
-    except Exception:
-        message = ""
-    if isinstance(error, SystemExit):
-        message = f"the code called exit({message})"
-    return _short(f"{type(error).__name__}: {message}".removesuffix(": "))
-
-
-def _short(text: str, length: int = MAX_ERROR_CHARACTERS) -> str:
-    # Masking sees well past the cut, so that the cut cannot leave half of a secret.
-    text = mask(text[: length * 4]).encode(errors="replace").decode()
-    return text if len(text) <= length else text[:length] + "…"
-
-
-def too_large(limits: Limits) -> ToolError:
-    return ToolError(f"The tool ran, but its result is over the limit of {limits.result_bytes:,} bytes. Ask for less.")
-
-
 def _plain_json(value: Any) -> bytes | None:
     """The quick way, for built-in data. marshal refuses all else at C speed, before a generator could be used up."""
     try:
@@ -123,7 +75,7 @@ def _as_image(value: Any) -> Image | None:
     return value if isinstance(value, Image) else None
 
 
-class _NoJsonForm(Exception):
+class _NotJson(Exception):
     place = ""
 
 
@@ -139,7 +91,7 @@ class _Converter:
     def convert_whole(self, value: Any) -> Any:
         try:
             return self.convert(value, 0)
-        except _NoJsonForm as error:
+        except _NotJson as error:
             place = error.place if len(error.place) < 80 else error.place[:80] + "…"
             raise ToolError(
                 f"The tool ran, but result{place} has no JSON form: it {error}. Return plain data."
@@ -157,11 +109,11 @@ class _Converter:
             return value if value.isascii() else value.encode(errors="replace").decode()
         if value is None or kind in (int, bool, float):
             if kind is float and not math.isfinite(value):
-                raise _NoJsonForm(f"is {value}")
+                raise _NotJson(f"is {value}")
             self.spend(value.bit_length() // 4 + 1 if kind is int else 3)
             return value
         if depth > 200:
-            raise _NoJsonForm("contains itself, or is nested too deeply")
+            raise _NotJson("contains itself, or is nested too deeply")
         self.spend(2)
         if kind is dict:
             return {self.key(key): self.convert_part(key, item, depth) for key, item in value.items()}
@@ -175,7 +127,7 @@ class _Converter:
     def convert_part(self, step: Any, item: Any, depth: int) -> Any:
         try:
             return self.convert(item, depth + 1)
-        except _NoJsonForm as error:
+        except _NotJson as error:
             error.place = f"[{step!r}]{error.place}"
             raise
 
@@ -193,7 +145,7 @@ class _Converter:
             try:
                 return self.convert(value.decode(), depth)
             except UnicodeDecodeError:
-                raise _NoJsonForm(f"is {len(value):,} bytes that are neither text nor an image") from None
+                raise _NotJson(f"is {len(value):,} bytes that are neither text nor an image") from None
         if hasattr(value, "__pydantic_serializer__") or isinstance(value, str):
             plain = self.by_pydantic(value, value)
         elif dataclasses.is_dataclass(value) and not isinstance(value, type):
@@ -216,4 +168,4 @@ class _Converter:
         try:
             return to_jsonable_python(value)
         except (ValueError, TypeError):
-            raise _NoJsonForm(f"is of type {type(culprit).__name__}") from None
+            raise _NotJson(f"is of type {type(culprit).__name__}") from None

@@ -5,19 +5,18 @@ import inspect
 import re
 import sys
 from dataclasses import dataclass
-from inspect import Parameter
 from types import FunctionType, SimpleNamespace
 from typing import Any, get_args
 
 from typing_extensions import is_typeddict
 
-from deftool.tools.annotations import resolve, typed_dict_fields
-from deftool.tools.docstrings import Docstring, read_docstring
-from deftool.tools.marks import Mark, docstring_of, mark_of, overlay
-from deftool.tools.slots import EMPTY, UNSTATED, BadParameter, Slot, make_slot
+from deftool.define.annotations import resolve, typed_dict_fields
+from deftool.define.docstrings import Docstring, read_docstring
+from deftool.define.marks import Mark, docstring_of, mark_of, overlay
+from deftool.define.parameters import EMPTY, UNSTATED, BadParameter, Parameter, read_parameter
 
 _STARRED = inspect.CO_VARARGS | inspect.CO_VARKEYWORDS
-_KEYWORD_ONLY = Parameter.KEYWORD_ONLY
+_KEYWORD_ONLY = inspect.Parameter.KEYWORD_ONLY
 _UNMARKED = Mark()
 _NOTHING_BOUND: frozenset[str] = frozenset()
 _SIGNATURE_OPTIONS: dict[str, Any] = {}
@@ -28,19 +27,19 @@ if sys.version_info >= (3, 14):
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
-class Anatomy:
+class Signature:
     name: str
     mark: Mark
     docstring: Docstring
-    slots: list[Slot]
-    declared: dict[str, Parameter]  # every name in the signature, shown or not
+    parameters: list[Parameter]
+    declared: dict[str, inspect.Parameter]  # every name in the signature, shown or not
     bound: frozenset[str]
     returns: Any
     owner: Any  # the function or class in whose scope the annotations were written
     faults: list[tuple[str, str]]  # a code and a message
 
 
-def dissect(target: Any) -> Anatomy:
+def read_signature(target: Any) -> Signature:
     """Raises ValueError or TypeError if Python cannot tell the signature."""
     inner, mark, bound = target, mark_of(target), _NOTHING_BOUND
     while isinstance(inner, functools.partial):
@@ -57,19 +56,19 @@ def dissect(target: Any) -> Anatomy:
     owner = inspect.unwrap(owner) if hasattr(owner, "__wrapped__") else owner
     declared, returns = _declared(target, owner)
     docstring = read_docstring(text, declared)
-    slots, faults = [], []
-    for parameter in declared.values():
+    parameters, faults = [], []
+    for written in declared.values():
         try:
-            if parameter.name not in bound and (slot := make_slot(parameter, owner, docstring)):
-                slots.append(slot)
+            if written.name not in bound and (parameter := read_parameter(written, owner, docstring)):
+                parameters.append(parameter)
         except BadParameter as fault:
-            faults.append((fault.args[0], f"parameter {parameter.name!r} {fault.args[1]}"))
+            faults.append((fault.args[0], f"parameter {written.name!r} {fault.args[1]}"))
     mark = mark or _UNMARKED
-    return Anatomy(
+    return Signature(
         name=mark.name or name,
         mark=mark,
         docstring=docstring,
-        slots=slots,
+        parameters=parameters,
         declared=declared,
         bound=bound,
         returns=returns,
@@ -91,7 +90,7 @@ def _class_or_object(target: Any) -> tuple[str, str, Any]:
     return name, f"{docstring_of(cls)}\n\n{method.__doc__ or ''}", method
 
 
-def _declared(target: Any, owner: Any) -> tuple[dict[str, Parameter], Any]:
+def _declared(target: Any, owner: Any) -> tuple[dict[str, inspect.Parameter], Any]:
     if type(target) is FunctionType and not _SIGNATURE_OPTIONS and vars(target).keys() <= {"__deftool__"}:
         code, hints = target.__code__, target.__annotations__
         if not (code.co_posonlyargcount or code.co_kwonlyargcount or code.co_flags & _STARRED):
@@ -108,13 +107,13 @@ def _declared(target: Any, owner: Any) -> tuple[dict[str, Parameter], Any]:
     signature = inspect.signature(target, **_SIGNATURE_OPTIONS)
     declared = signature.parameters.copy()
     last = next(reversed(declared.values()), None)
-    if last and last.kind is Parameter.VAR_KEYWORD and re.match(r"\*|[\w.]*Unpack\[", str(last.annotation)):
+    if last and last.kind is inspect.Parameter.VAR_KEYWORD and re.match(r"\*|[\w.]*Unpack\[", str(last.annotation)):
         del declared[last.name]
         declared |= _keys(get_args(resolve(last.annotation, owner))[0])
     return declared, target if isinstance(target, type) else signature.return_annotation
 
 
-def _keys(typed_dict: Any) -> dict[str, Parameter]:
+def _keys(typed_dict: Any) -> dict[str, inspect.Parameter]:
     fields = typed_dict_fields(typed_dict)
     return {name: _keyword(name, annotation, EMPTY if required else UNSTATED) for name, annotation, required in fields}
 

@@ -21,7 +21,7 @@ class Speaker(Protocol):
         """Return when it has been played. Cancelling silences it."""
 
 
-class Mouth:
+class Playback:
     def __init__(self, synthesizer: Synthesizer, speaker: Speaker, tasks: asyncio.TaskGroup) -> None:
         self._synthesizer = synthesizer
         self._speaker = speaker

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from pydantic_core import CoreSchema, core_schema
 
-from deftool.tools.records import Schema
+from deftool.core import Schema
 
 ANNOTATED: Any = type(Annotated[int, 0])
 _CACHE_SIZE = 2048
@@ -39,10 +39,13 @@ def json_type(annotation: Any, notes: tuple[Any, ...] = (), *, output: bool = Fa
     key = (_key(annotation), output, *map(_key, notes)) if notes or output else _key(annotation)
     if found := _cache.get(key):
         return found
-    from deftool.tools.engine import explain_refusal, work_out  # a plugin of plain types never loads pydantic
+    from deftool.define.engine import (
+        build_schemas,  # a plugin of plain types never loads pydantic
+        explain_refusal,
+    )
 
     try:
-        schema, core = work_out(Annotated[(annotation, *notes)] if notes else annotation, output)
+        schema, core = build_schemas(Annotated[(annotation, *notes)] if notes else annotation, output)
     except Exception as error:  # pydantic runs the author's own hooks, which may raise anything
         raise NoJsonForm(explain_refusal(error)) from error
     if len(_cache) >= _CACHE_SIZE:

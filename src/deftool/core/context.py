@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from deftool.tools.records import Action, Listener, Progress
+from deftool.core.records import Action, Listener, Progress
 
 MAX_ACTIONS = 1_000
 MAX_ACTION_CHARACTERS = 1_000

@@ -1,20 +1,17 @@
 """A model's arguments, from whatever form they came in to checked Python values."""
 
 import math
-import re
 from collections.abc import Mapping
 from typing import Any
 
 from pydantic_core import SchemaValidator, ValidationError, to_json
 
-from deftool.tools.errors import InvalidArguments
-from deftool.tools.records import Arguments, Limits, Schema
-from deftool.tools.repair import DECIMAL_PATTERN, Fault, Misfit, parse, quote, repair
-from deftool.tools.schemas import children
+from deftool.core import Arguments, InvalidArguments, Limits, Schema, quote
+from deftool.schema import DECIMAL_PATTERN, Fault, Misfit, children, choices, parse, repair
 
 _SHOWN_FAULTS = 5
-# With every digit a 0 and no points or plus signs, each doubt starts with fixed text, which is quick to search for.
-_SKETCH = bytes.maketrans(b"123456789E", b"000000000e"), b".+"
+_ZEROED = bytes.maketrans(b"123456789E", b"000000000e"), b"+"
+_TEXT_FORMATS = {None, "uuid", "uri", "email", "path", "file-path", "directory-path", "password", "time"}
 
 
 def as_text(arguments: Arguments, limits: Limits) -> str:
@@ -34,7 +31,7 @@ def as_text(arguments: Arguments, limits: Limits) -> str:
     return arguments
 
 
-def read(arguments: Arguments, schema: Schema, limits: Limits) -> dict[str, Any]:
+def read_arguments(arguments: Arguments, schema: Schema, limits: Limits) -> dict[str, Any]:
     """Parse, bound and repair arguments against a neutral schema."""
     text = as_text(arguments, limits).strip()
     try:
@@ -52,61 +49,71 @@ def read(arguments: Arguments, schema: Schema, limits: Limits) -> dict[str, Any]
     return repaired
 
 
-class Validator:
+class ArgumentValidator:
     """Checks one tool's arguments.
 
-    Most calls are exactly right, and pydantic's strict mode takes them straight from the text. Repair runs
-    only when that refuses, or when the text holds something that strict mode is known to let through.
+    Most calls are exactly right, and pydantic's strict mode takes those straight from the text. That shortcut is
+    only for schemas on which it is known to agree with `repair`. All else is repaired first, and then validated.
     """
 
-    __slots__ = ("_depth", "_doubts", "_schema", "_validate")
+    __slots__ = ("_depth", "_finite", "_is_safe", "_schema", "_validate")
 
     def __init__(self, schema: Schema, validator: SchemaValidator, *, rejects_nan: bool) -> None:
         self._schema = schema
         self._validate = validator.validate_json
-        doubts: set[str] = set()
-        self._depth = _survey(schema, doubts, -1 if rejects_nan else 0)
-        self._doubts = [re.compile(doubt.encode()).search for doubt in doubts]
+        self._is_safe, self._depth = _is_safe(schema), _depth(schema)
+        # A class is validated with its own settings, which let NaN and infinity through.
+        self._finite = not _has_open_numbers(schema, -1 if rejects_nan else 0)
 
     def __call__(self, arguments: Arguments, limits: Limits) -> Any:
         text = as_text(arguments, limits)
-        deep = self._depth > limits.argument_depth and text.count("[") + text.count("{") > limits.argument_depth
-        if not (deep or (self._doubts and self._is_doubtful(text))):
+        shallow = self._depth <= limits.argument_depth or text.count("[") + text.count("{") <= limits.argument_depth
+        if self._is_safe and shallow and (self._finite or _is_finite(text)):
             try:
                 return self._validate(text, strict=True, extra="forbid")
             except ValidationError:
                 pass
-        repaired = read(text, self._schema, limits)
+        repaired = read_arguments(text, self._schema, limits)
         try:
             return self._validate(as_text(repaired, limits))
         except ValidationError as error:
             faults = (_fault(each, repaired) for each in error.errors(include_url=False)[:100])
             raise _refusal(list(dict.fromkeys(faults))) from None
 
-    def _is_doubtful(self, text: str) -> bool:
-        sketch = text.encode().translate(*_SKETCH)
-        return any([search(sketch) for search in self._doubts])  # noqa: C419 - a generator is slower for so few
+
+def _is_safe(schema: Schema) -> bool:
+    """Text, numbers, booleans, choices of text, and lists, objects and unions of those."""
+    if (allowed := choices(schema)) is not None:
+        return all(choice is None or type(choice) is str for choice in allowed)
+    if schema.get("type") == "string":
+        return schema.get("format") in _TEXT_FORMATS and schema.get("pattern") != DECIMAL_PATTERN
+    return all(map(_is_safe, _parts(schema)))
 
 
-def _survey(schema: Schema, doubts: set[str], classes_above: int) -> float:
-    """Add a pattern for each text that strict mode would misread. Returns how deep a valid value can be."""
-    kind = schema.get("type")
-    choices = schema.get("enum", [schema["const"]] if "const" in schema else [])
-    untyped = not (kind or choices or "anyOf" in schema) or schema.get("additionalProperties") is True
-    if untyped or (kind == "number" and classes_above > 0):  # a class has its own settings, which allow NaN
-        doubts.update(["NaN", "Infinity", "e000", "0" * 99])
-    if any(type(choice) in (int, float) for choice in choices):
-        doubts.update(["true", "false"])
-    if any(type(choice) is bool for choice in choices):
-        doubts.add("0")
-    if schema.get("format") in ("date", "date-time"):
-        doubts.add('"-?0+(?:e-?0+)?"')
-    if schema.get("pattern") == DECIMAL_PATTERN:
-        doubts.add("0" * 16)
-    below = classes_above + ("properties" in schema)
-    inner = (child for child in children(schema) if child is not schema.get("propertyNames"))
-    depth = max((_survey(child, doubts, below) for child in inner), default=0)
-    return math.inf if untyped else depth + (kind in ("object", "array"))
+def _has_open_numbers(schema: Schema, classes_above: int) -> bool:
+    if _is_untyped(schema) or (schema.get("type") == "number" and classes_above > 0):
+        return True
+    return any(_has_open_numbers(part, classes_above + ("properties" in schema)) for part in _parts(schema))
+
+
+def _is_finite(text: str) -> bool:
+    """False if the text may hold NaN, or a number too large for a float: 1e999, or hundreds of digits."""
+    zeroed = text.encode().translate(*_ZEROED)
+    return not (b"NaN" in zeroed or b"Infinity" in zeroed or b"e000" in zeroed or b"0" * 99 in zeroed)
+
+
+def _depth(schema: Schema) -> float:
+    """How deeply a valid value can be nested."""
+    inner = max(map(_depth, _parts(schema)), default=0)
+    return math.inf if _is_untyped(schema) else inner + (schema.get("type") in ("object", "array"))
+
+
+def _is_untyped(schema: Schema) -> bool:
+    return not schema.keys() & {"type", "enum", "const", "anyOf"} or schema.get("additionalProperties") is True
+
+
+def _parts(schema: Schema) -> list[Schema]:
+    return [child for child in children(schema) if child is not schema.get("propertyNames")]
 
 
 def _bound_depth(value: Any, limits: Limits) -> None:

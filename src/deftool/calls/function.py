@@ -1,32 +1,41 @@
 """A Python callable as a tool that runs in this process."""
 
-import functools
 import inspect
-import re
-from collections.abc import Callable, Mapping
-from dataclasses import is_dataclass
-from inspect import Parameter
+from collections.abc import Callable
 from types import AsyncGeneratorType, CoroutineType
 from typing import Any
 
 from pydantic_core import SchemaValidator, core_schema, to_json
 
-from deftool.tools.annotations import resolve
-from deftool.tools.arguments import Validator, read
-from deftool.tools.base import Tool
-from deftool.tools.context import Context
-from deftool.tools.defaults import shown_default
-from deftool.tools.errors import DefinitionError, InvalidArguments, Problem, ToolError
-from deftool.tools.marks import locate
-from deftool.tools.records import Arguments, Limits, Result, Schema
-from deftool.tools.results import describe, encode, explain, too_large
-from deftool.tools.schemas import hoist
-from deftool.tools.signature import Anatomy, dissect, is_model
-from deftool.tools.slots import EMPTY, Slot
-from deftool.tools.types import JsonType, json_type
+from deftool.calls.arguments import ArgumentValidator, read_arguments
+from deftool.calls.binding import invoker
+from deftool.calls.results import encode
+from deftool.core import (
+    TOOL_NAME,
+    Arguments,
+    Context,
+    DefinitionError,
+    Limits,
+    Problem,
+    Result,
+    Schema,
+    Tool,
+    describe,
+    explain,
+    too_large,
+)
+from deftool.define import (
+    EMPTY,
+    JsonType,
+    Signature,
+    is_model,
+    json_type,
+    locate,
+    parameters_schema,
+    read_signature,
+    resolve,
+)
 
-_PORTABLE_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_-]{0,63}")
-_BY_NAME = (Parameter.POSITIONAL_OR_KEYWORD, Parameter.KEYWORD_ONLY)
 _PLAIN_RESULTS = {str, dict, list, int, float, bool, type(None)}
 
 
@@ -42,24 +51,24 @@ class FunctionTool(Tool):
         self.function = function
         self.path, self.line = locate(function)
         try:
-            anatomy = dissect(function)
+            signature = read_signature(function)
         except Exception as error:
             name = getattr(function, "__name__", type(function).__name__)
             fix = "Wrap it in a function with plain parameters."
             raise self._error(
                 name, [("no-signature", f"its signature cannot be read ({describe(error)}). {fix}")]
             ) from None
-        if faults := anatomy.faults + _name_faults(anatomy):
-            raise self._error(anatomy.name, faults)
-        self.name = anatomy.name
-        self.description = anatomy.mark.description or anatomy.docstring.description
-        self.parameters = _parameters(anatomy.slots)
-        self.confirm = anatomy.mark.confirm or anatomy.docstring.confirm
-        self.hints = anatomy.mark.hints
-        self._types = tuple([slot.type for slot in anatomy.slots if slot.type])
-        self._returns = anatomy.returns, anatomy.owner, anatomy.docstring.returns
-        self._validator: Validator | None = None
-        self._invoke = _invoker(function, anatomy)
+        if faults := signature.faults + _name_faults(signature):
+            raise self._error(signature.name, faults)
+        self.name = signature.name
+        self.description = signature.mark.description or signature.docstring.description
+        self.parameters = parameters_schema(signature.parameters)
+        self.confirm = signature.mark.confirm or signature.docstring.confirm
+        self.hints = signature.mark.hints
+        self._types = tuple([parameter.type for parameter in signature.parameters if parameter.type])
+        self._returns = signature.returns, signature.owner, signature.docstring.returns
+        self._validator: ArgumentValidator | None = None
+        self._invoke = invoker(function, signature)
 
     def _error(self, name: str, faults: list[tuple[str, str]]) -> DefinitionError:
         path, line = self.path, self.line
@@ -84,7 +93,7 @@ class FunctionTool(Tool):
     def check(self, arguments: Arguments, limits: Limits) -> dict[str, Any] | Result:
         try:
             (self._validator or self._prepare())(arguments, limits)
-            return read(arguments, self.parameters, limits)
+            return read_arguments(arguments, self.parameters, limits)
         except (Exception, SystemExit) as error:
             return explain(self.name, error, [])
 
@@ -92,7 +101,7 @@ class FunctionTool(Tool):
         try:
             value = self._start(arguments, context, limits)
             if type(value) not in _PLAIN_RESULTS and _is_pending(value):
-                from deftool.tools.threads import wait
+                from deftool.threads import wait
 
                 return wait(self._finish(value, context, limits))
             return encode(value, context.actions, limits)
@@ -102,7 +111,7 @@ class FunctionTool(Tool):
             return explain(self.name, error, context.actions)
 
     async def arun(self, arguments: Arguments, context: Context, limits: Limits) -> Result:
-        from deftool.tools.threads import in_thread
+        from deftool.threads import in_thread
 
         def start() -> Any:
             try:
@@ -136,42 +145,23 @@ class FunctionTool(Tool):
                 raise
             return explain(self.name, error, context.actions)
 
-    def _prepare(self) -> Validator:
+    def _prepare(self) -> ArgumentValidator:
         function: Any = self.function
         model = is_model(function)
         validator = function.__pydantic_validator__ if model else _compose(self.parameters, self._types)
-        self._validator = Validator(self.parameters, validator, rejects_nan=not model)
+        self._validator = ArgumentValidator(self.parameters, validator, rejects_nan=not model)
         return self._validator
 
 
-def _name_faults(anatomy: Anatomy) -> list[tuple[str, str]]:
+def _name_faults(signature: Signature) -> list[tuple[str, str]]:
     faults = []
-    if not _PORTABLE_NAME.fullmatch(anatomy.name):
+    if not TOOL_NAME.fullmatch(signature.name):
         rule = "providers take only 1 to 64 ASCII letters, digits, _ and -, starting with a letter or _"
         faults.append(("bad-name", f'{rule}. Rename it, or give it a name with tool(function, name="...").'))
-    names = [slot.wire_name for slot in anatomy.slots if slot.wire_name]
+    names = [parameter.wire_name for parameter in signature.parameters if parameter.wire_name]
     if len(set(names)) < len(names):
         faults.append(("bad-name", f"two parameters are called {max(names, key=names.count)!r}. Change the alias."))
     return faults
-
-
-def _parameters(slots: list[Slot]) -> Schema:
-    properties, required = {}, []
-    definitions: dict[str, Schema] = {}
-    for slot in slots:
-        if slot.type:
-            schema = hoist(slot.type.schema, definitions) if "$defs" in slot.type.schema else slot.type.schema.copy()
-            if slot.description:
-                schema["description"] = slot.description
-            if slot.required:
-                required.append(slot.wire_name)
-            elif slot.default is not None and slot.default is not EMPTY:
-                default = shown_default(slot.name, slot.default, slot.description)
-                if default is not None:
-                    schema["default"] = default
-            properties[slot.wire_name] = schema
-    root = {"type": "object", "properties": properties, "required": required}
-    return root | {"$defs": definitions} if definitions else root
 
 
 def _compose(parameters: Schema, types: tuple[JsonType, ...]) -> SchemaValidator:
@@ -186,52 +176,6 @@ def _compose(parameters: Schema, types: tuple[JsonType, ...]) -> SchemaValidator
     config = core_schema.CoreConfig(allow_inf_nan=False)
     root = core_schema.typed_dict_schema(fields, extra_behavior="forbid", config=config)
     return SchemaValidator(core_schema.definitions_schema(root, list(definitions.values())), config)
-
-
-def _invoker(function: Any, anatomy: Anatomy) -> Callable[[Any, Context], Any] | None:
-    """How to call a function with its validated values. None if they are simply its keywords."""
-    if is_model(function):  # validating its arguments has built it
-        return lambda instance, context: instance
-    odd = [slot for slot in anatomy.slots if slot.wire_name != slot.name or slot.field or slot.kind not in _BY_NAME]
-    return (
-        functools.partial(_invoke, function, anatomy.slots, anatomy.bound)
-        if odd or isinstance(function, type)
-        else None
-    )
-
-
-def _invoke(function: Any, slots: list[Slot], bound: frozenset[str], values: dict[str, Any], context: Context) -> Any:
-    values = {slot.name: values[slot.wire_name] for slot in slots if slot.wire_name in values}
-    for slot in slots:
-        if slot.injected:
-            values[slot.name] = _injected(slot, context)
-        elif slot.field and slot.name not in values:
-            values[slot.name] = slot.field.get_default(call_default_factory=True, validated_data=values)
-    spread = any(slot.kind is Parameter.VAR_POSITIONAL and values.get(slot.name) for slot in slots)
-    positional = []
-    for slot in slots:
-        if slot.kind is Parameter.POSITIONAL_ONLY or (spread and slot.kind is Parameter.POSITIONAL_OR_KEYWORD):
-            positional.append(values.pop(slot.name, slot.default))
-        elif slot.kind is Parameter.VAR_POSITIONAL:
-            positional += values.pop(slot.name, ())
-        elif slot.kind is Parameter.VAR_KEYWORD:
-            more = values.pop(slot.name, {})
-            if taken := more.keys() & (bound | {each.name for each in slots if each is not slot}):
-                raise InvalidArguments(f"{slot.wire_name}: cannot have the key {min(taken)!r}")
-            values |= more
-    value = function(*positional, **values)
-    if type(value) is function and type(function) is type and hasattr(value, "__dict__") and not is_dataclass(value):
-        return {name: item for name, item in vars(value).items() if name[0] != "_"}  # a plain class, used as a tool
-    return value
-
-
-def _injected(slot: Slot, context: Context) -> Any:
-    if slot.injected != "state":
-        return context if slot.injected == "context" else context.call_id
-    value = context.state.get(slot.name, slot.default) if isinstance(context.state, Mapping) else slot.default
-    if value is EMPTY:
-        raise ToolError(f"The application has to supply {slot.name!r}: Toolbox(..., state={{{slot.name!r}: ...}}).")
-    return value
 
 
 def _is_pending(value: Any) -> bool:

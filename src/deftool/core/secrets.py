@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterable
 from typing import Any
 
 MASK = "***"
@@ -20,11 +21,15 @@ _KNOWN_SHAPES = re.compile(
 )
 
 
-def mask(text: str) -> str:
-    """Hide the values of secret-looking environment variables, credentials and keys in URLs, and bearer tokens."""
+def mask(text: str, settings: Iterable[tuple[str, str]] = ()) -> str:
+    """Hide credentials and keys in URLs, bearer tokens, and the values of variables whose names look secret.
+
+    `settings` are names and values to treat like the environment's.
+    """
     from urllib.parse import quote, quote_plus
 
-    values = [os.environ[name].strip() for name in os.environ if _SECRET_NAME.search(name)]
+    values = [value.strip() for name, value in (*os.environ.items(), *settings) if _SECRET_NAME.search(name)]
+    values += [value.rpartition(" ")[2] for value in values]  # the token in "Bearer TOKEN"
     for value in sorted(values, key=len, reverse=True):
         if len(value) >= _SHORTEST_SECRET:
             raw = os.fsencode(value)

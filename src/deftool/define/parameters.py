@@ -1,22 +1,24 @@
 """One parameter of a signature: whether the model sees it, and under what name, type and description."""
 
+import inspect
 import sys
-from inspect import Parameter
 from types import NoneType, UnionType
 from typing import Annotated, Any, NamedTuple, Union, get_origin
 
-from deftool.tools.annotations import described_by, infer, resolve
-from deftool.tools.context import Context
-from deftool.tools.docstrings import Docstring
-from deftool.tools.types import ANNOTATED, JsonType, NoJsonForm, json_type
+from deftool.core import Context, Schema
+from deftool.define.annotations import described_by, infer, resolve
+from deftool.define.defaults import shown_default
+from deftool.define.docstrings import Docstring
+from deftool.define.types import ANNOTATED, JsonType, NoJsonForm, json_type
+from deftool.schema import hoist
 
-EMPTY: Any = Parameter.empty
+EMPTY: Any = inspect.Parameter.empty
 UNSTATED = object()  # the default of an optional parameter that has no value to show
 _UNIONS = (Union, UnionType)
 _FIELD_EXTRAS = ("discriminator", "examples", "json_schema_extra")
 
 
-class Slot(NamedTuple):
+class Parameter(NamedTuple):
     """One parameter of a function. A tuple, because a frozen dataclass takes five times as long to make."""
 
     name: str
@@ -34,18 +36,18 @@ class BadParameter(Exception):
     """Its arguments are a code, and what is wrong with the parameter."""
 
 
-def make_slot(parameter: Parameter, owner: Any, docstring: Docstring) -> Slot | None:
+def read_parameter(declared: inspect.Parameter, owner: Any, docstring: Docstring) -> Parameter | None:
     """None for a bare `*args` or `**kwargs`."""
-    name, kind, default = parameter.name, parameter.kind, parameter.default
-    variadic = kind is Parameter.VAR_POSITIONAL or kind is Parameter.VAR_KEYWORD
-    annotation, notes = _split_notes(_annotation(parameter, owner, docstring, variadic))
+    name, kind, default = declared.name, declared.kind, declared.default
+    variadic = kind is inspect.Parameter.VAR_POSITIONAL or kind is inspect.Parameter.VAR_KEYWORD
+    annotation, notes = _split_notes(_annotation(declared, owner, docstring, variadic))
     if injected := _injection(annotation, notes):
-        return Slot(name, kind, default, injected=injected)
+        return Parameter(name, kind, default, injected=injected)
     if variadic:
         if annotation in (Any, object) or type(annotation).__name__.startswith("ParamSpec"):
             return None
         item = Annotated[(annotation, *notes)] if notes else annotation
-        annotation, notes = list[item] if kind is Parameter.VAR_POSITIONAL else dict[str, item], ()  # type: ignore[valid-type]
+        annotation, notes = list[item] if kind is inspect.Parameter.VAR_POSITIONAL else dict[str, item], ()  # type: ignore[valid-type]
     if default is not EMPTY and _is_field(default):
         notes, default = (*notes, default), EMPTY
     elif default is ...:  # pydantic's and FastAPI's way to write "required"
@@ -72,7 +74,7 @@ def make_slot(parameter: Parameter, owner: Any, docstring: Docstring) -> Slot | 
         raise BadParameter("no-json-form", f"has no JSON form: {error}. {fix}") from None
     description = description or docstring.parameters.get(name) or docstring.parameters.get(wire_name, "")
     required = (default is EMPTY and not variadic) or name in (docstring.required or ())
-    return Slot(name, kind, default, wire_name, type_, description, required, field)
+    return Parameter(name, kind, default, wire_name, type_, description, required, field)
 
 
 def _is_field(value: Any) -> bool:
@@ -80,15 +82,15 @@ def _is_field(value: Any) -> bool:
     return isinstance(value, getattr(fields, "FieldInfo", ()))
 
 
-def _annotation(parameter: Parameter, owner: Any, docstring: Docstring, variadic: bool) -> Any:
-    if type(written := parameter.annotation) is type and written is not EMPTY:
+def _annotation(declared: inspect.Parameter, owner: Any, docstring: Docstring, variadic: bool) -> Any:
+    if type(written := declared.annotation) is type and written is not EMPTY:
         return written
     if written is EMPTY:
         home = owner.__qualname__.rpartition(".")[0]
-        if parameter.name == "self" and home and not home.endswith("<locals>"):
+        if declared.name == "self" and home and not home.endswith("<locals>"):
             raise BadParameter("unbound-method", "has no object behind it. Pass an instance, or a method of one.")
-        default = parameter.default.default if _is_field(parameter.default) else parameter.default
-        return Any if variadic else infer(default, docstring.types.get(parameter.name), owner)
+        default = declared.default.default if _is_field(declared.default) else declared.default
+        return Any if variadic else infer(default, docstring.types.get(declared.name), owner)
     try:
         annotation = resolve(written, owner)
     except Exception as error:  # an annotation is the author's code, and may raise anything
@@ -119,3 +121,23 @@ def _injection(annotation: Any, notes: tuple[Any, ...]) -> str:
         if "InjectedToolArg" in bases:
             return "call_id" if "InjectedToolCallId" in bases else "state"
     return ""
+
+
+def parameters_schema(parameters: list[Parameter]) -> Schema:
+    properties, required = {}, []
+    definitions: dict[str, Schema] = {}
+    for parameter in parameters:
+        if parameter.type:
+            schema = parameter.type.schema
+            schema = hoist(schema, definitions) if "$defs" in schema else schema.copy()
+            if parameter.description:
+                schema["description"] = parameter.description
+            if parameter.required:
+                required.append(parameter.wire_name)
+            elif parameter.default is not None and parameter.default is not EMPTY:
+                default = shown_default(parameter.name, parameter.default, parameter.description)
+                if default is not None:
+                    schema["default"] = default
+            properties[parameter.wire_name] = schema
+    root = {"type": "object", "properties": properties, "required": required}
+    return root | {"$defs": definitions} if definitions else root

@@ -161,54 +161,54 @@ class _Reader:
     def label(self, found: re.Match[str], line: _Line) -> bool:
         """MILES labels and Sphinx fields, which mean the same wherever they stand."""
         rest = line.text[found.end() :]
-        if found["miles"]:
+        if found["miles"]:  # Parameter Description for {city}: Where.
             self.describe([found["miles"]], found["miles_type"], line, rest)
-        elif found["field"]:
+        elif found["field"]:  # :param city: Where.
             return self.field(found["field"].lower(), found["subject"] or "", line, rest)
-        elif found["required"] is not None:
+        elif found["required"] is not None:  # Required Parameters: {city}
             return self.requirement(found["required"], line)
-        elif found["mark"]:
-            if rest and self.real_name(found["mark"]):
+        elif found["mark"]:  # Main Function: Yes
+            if rest and self.real_name(found["mark"]):  # confirm: yes to go ahead (a parameter's entry)
                 return False
             self.confirm |= found["mark"].lower() == "confirm" and found["answer"].lower() in ("yes", "true")
             self.open(self.prose, line, rest)
         elif self.real_name("description") and (self.section == "parameters" or self.parameters):
-            return False
-        else:
+            return False  # description: What it is for. (a parameter's entry)
+        else:  # Description: Finds the weather.
             self.section = ""
             self.open(self.prose, line, found["summary"])
         return True
 
     def field(self, field: str, subject: str, line: _Line, rest: str) -> bool:
-        if field in _PARAMETER_FIELDS and subject:
+        if field in _PARAMETER_FIELDS and subject:  # :param str city: Where.
             type_, _, name = subject.strip().rpartition(" ")
             first, _, after = subject.partition(" ")
             if (self.real_name(first) and not self.real_name(name.strip("{}\\*"))) or (
                 not rest and first in self.names
             ):
-                type_, name, rest = "", first, f"{after}: {rest}" if rest else after  # the colon was left out
+                type_, name, rest = "", first, f"{after}: {rest}" if rest else after  # :param city Where.
             self.describe([name.strip("{}\\*")], type_, line, rest)
-        elif field in ("type", "vartype"):
+        elif field in ("type", "vartype"):  # :type city: str
             self.types[self.real_name(subject.strip()) or subject] = rest
             self.open([rest], line)
-        elif _SECTION_OF.get(field) == "returns":
+        elif _SECTION_OF.get(field) == "returns":  # :returns: The forecast.
             self.open(self.returns, line, f"{subject} {rest}".strip())
-        elif field in ("rtype", "meta") or _SECTION_OF.get(field) == "raises":
+        elif field in ("rtype", "meta") or _SECTION_OF.get(field) == "raises":  # :raises KeyError: No such city.
             self.open([rest], line)
-        elif _SECTION_OF.get(field) == "note":
+        elif _SECTION_OF.get(field) == "note":  # :warning: Slow.
             self.open(self.prose, line, f"{field.capitalize()}: {rest}".strip())
         else:
             return False
         return True
 
     def requirement(self, listed: str, line: _Line) -> bool:
-        while (after := self.following().text) and self.lists_names(after):
+        while (after := self.following().text) and self.lists_names(after):  # "- city" on the next line
             listed += " " + after
             self.at += 1
-        if not listed.strip():  # a heading, with entries under it
+        if not listed.strip():  # "Required Parameters:", then "city: Where."
             self.section, self.section_indent, self.underlined = "parameters", line.indent, False
         self.required = self.required or []
-        if not re.match(r"\W*(none|n/a|no |nothing)", listed, re.I) or self.real_name("none"):
+        if not re.match(r"\W*(none|n/a|no |nothing)", listed, re.I) or self.real_name("none"):  # not "None"
             words = re.findall(r"\w+", re.sub(r"\([^()]*:[^()]*\)|(?<=[\w}]) ?\([^()]*\)", "", listed))
             self.required += [self.real_name(word) or word for word in words if word != "and"]
         self.open(self.prose, line)
@@ -229,7 +229,7 @@ class _Reader:
         if not (inline or self.starts_entry(line, names[0], colon, rest)):
             return False
         if (self.underlined or colon[:2] == " :") and ":" in colon and not (type_ or rest.endswith(".")):
-            after = self.following()  # in NumPy's style, what follows the colon is the type
+            after = self.following()  # NumPy's "city : str", then an indented "Where."
             hangs = self.underlined and colon[0] == " " and after.indent > line.indent
             if hangs or (_TYPE_WORDS.match(rest) and (self.underlined or after.indent > line.indent)):
                 type_, rest = rest, ""
@@ -238,9 +238,9 @@ class _Reader:
 
     def starts_entry(self, line: _Line, written: str, colon: str, rest: str) -> bool:
         name = self.real_name(written)
-        if name in self.parameters:
+        if name in self.parameters:  # a second line that starts "city:" is a mention
             return False
-        if self.section != "parameters":  # entries with no heading above them
+        if self.section != "parameters":  # "city: Where." with no "Args:" above it
             is_heading = written != name and written.lower() in _SECTION_OF
             return bool(name and rest and ":" in colon and self.at > 1) and not (
                 self.section or is_heading or self.has_heading
@@ -248,13 +248,13 @@ class _Reader:
         in_entry = self.target is not self.prose
         nested = in_entry and line.indent > self.target_indent
         if written != name and written.lower() in _SECTION_OF and not line.text.startswith(("*args", "**kwargs")):
-            return bool(name and rest) and line.indent > self.section_indent and not nested
-        if name is None:  # a misspelt or removed parameter, unless it reads as part of a sentence
+            return bool(name and rest) and line.indent > self.section_indent and not nested  # Note: What to add.
+        if name is None:  # "ctiy: Where." is a misspelt entry; "Default: Oslo" and "https://…" are not
             return ":" in colon and not (nested or written[0].isupper() or rest.startswith("/") or written.isdigit())
-        if nested:
+        if nested:  # "days: How long." indented under the entry for city
             outermost = line.indent <= self.outermost.get(name.lower(), line.indent)
             return bool(colon) and outermost and not _join(self.target[-1:]).endswith(":")
-        return bool(colon) or self.underlined or self.following().indent > line.indent
+        return bool(colon) or self.underlined or self.following().indent > line.indent  # "city: Where.", or "city"
 
     @cached_property
     def has_heading(self) -> bool:
@@ -276,29 +276,29 @@ class _Reader:
         if not (kind or underlined) or not (colon or underlined or self.stands_alone(line, after)):
             return False
         in_entry = self.target is not self.prose and not underlined
-        if in_entry and (rest or kind in ("examples", "note")):
+        if in_entry and (rest or kind in ("examples", "note")):  # "Example: Oslo" inside the entry for city
             hanging = line.indent > self.target_indent
             if hanging or (kind == "examples" and rest and not line.after_blank and not self.dedented(line)):
                 return False
         first = _ENTRY.match(rest) if kind == "parameters" else None
         inline = bool(first and first["colon"] and self.real_name(first["names"]))
         if kind == "parameters" and rest and not inline and rest.lower().rstrip(".") != "none":
-            return False
+            return False  # Input: any text.
         if kind == "parameters" and not rest and title.lower() in ("options", "fields", "input", "inputs"):
             below = _ENTRY.match(self.lines[self.at + underlined].text)
-            if not (below and self.real_name(below["names"])):  # these words also head ordinary lists
+            if not (below and self.real_name(below["names"])):  # "Options:", then "- fast"
                 return False
         self.at += underlined
         self.section, self.section_indent, self.underlined = kind or "note", line.indent, underlined
-        if kind == "parameters":
+        if kind == "parameters":  # Args:
             self.open(self.prose, line)
-            if inline:
+            if inline:  # Args: city: Where.
                 self.entry(_Line(line.indent, rest, False), inline=True)
-        elif kind == "returns":
+        elif kind == "returns":  # Returns: The forecast.
             self.open(self.returns, line, rest)
         elif kind == "raises" or (kind == "examples" and (rest or self.following().text).startswith(">>>")):
-            self.open([], line, rest)
-        else:
+            self.open([], line, rest)  # "Raises:", or "Example: >>> weather()"
+        else:  # Warning: Slow.
             self.open(self.prose, line, f"{title[:1].upper()}{title[1:]}: {rest}".strip())
         return True
 
@@ -311,26 +311,26 @@ class _Reader:
 
     def text(self, line: _Line) -> None:
         if self.section == "parameters" and not self.parameters and line.text.rstrip(".").lower() == "none":
-            return
-        if self.target is not self.prose and not self.continues(line):
+            return  # "Args:", then "None"
+        if self.target is not self.prose and not self.continues(line):  # a paragraph after the last entry
             self.open(self.prose, line, line.text)
-        elif line.text[:2] in ("- ", "* ", "• ", "1.", "2.", "3."):
+        elif line.text[:2] in ("- ", "* ", "• ", "1.", "2.", "3."):  # - an item of a list
             self.target.append("\n" + line.text)
-        else:
+        else:  # the rest of a wrapped sentence
             paragraph = line.after_blank and self.target is self.prose
             self.target.append(("\n\n" if paragraph else " ") + line.text)
 
     def continues(self, line: _Line) -> bool:
         """Whether a line belongs to the open entry or section, rather than being prose that follows it."""
-        if line.indent > self.target_indent:
+        if line.indent > self.target_indent:  # indented under "city: Where."
             return True
-        if self.dedented(line):
+        if self.dedented(line):  # level with "Args:"
             return False
         if not self.target or (self.underlined and self.following().indent > line.indent):
-            return True
-        if self.section == "examples":
+            return True  # NumPy's "str" under "Returns"
+        if self.section == "examples":  # the output under ">>> weather()"
             return not line.after_blank or line.text.startswith(">>>")
-        if self.lines[self.at - 2].indent > line.indent and not self.underlined:
+        if self.lines[self.at - 2].indent > line.indent and not self.underlined:  # after an indented entry
             return False
         unfinished = not self.target[-1].endswith((".", "!", "?"))
         return not line.after_blank or (unfinished and line.text[0].islower())

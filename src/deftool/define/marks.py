@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from types import MethodType, ModuleType
 from typing import Any, TypeVar, overload
 
-from deftool.tools.docstrings import has_main_mark
+from deftool.define.docstrings import has_main_mark
 
 F = TypeVar("F", bound=Callable[..., Any])
 HOW_TO_MARK = "Put @tool above a function, or add the line `Main Function: Yes` to its docstring."

@@ -8,7 +8,7 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from deftool.tools.records import Schema
+from deftool.core import Schema
 
 MAX_NODES = 100_000
 _DROPPED = {"title", "discriminator", "$schema", "$id", "$comment", "$defs", "definitions"}

@@ -1,0 +1,1 @@
+"""Everything that reads or writes English by rule: words, numbers, times, short answers and the wake word."""

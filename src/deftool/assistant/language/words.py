@@ -1,0 +1,42 @@
+"""Splitting text into words, and writing lists and sentences."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+
+from deftool import ToolError
+from deftool.assistant.language.numbers import with_digits
+
+
+def words(text: str) -> list[str]:
+    """The words of a name or a phrase, without case, accents or a possessive ending."""
+    bare = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text.casefold())).replace("’", "'")
+    return re.findall(r"[^\W_]+", re.sub(r"'s\b|'|(?<=\b[a-z])\.", "", bare))
+
+
+def key_words(text: str) -> set[str]:
+    """The words that pick one thing among several: "the two lamps" and "Lamp 2" have the same."""
+    return {
+        word.removesuffix("s") or word for word in words(with_digits(text)) if word not in ("the", "my", "all", "in")
+    }
+
+
+def limited(text: str, limit: int, what: str) -> str:
+    """The text on one line. It is refused if it is longer than `limit`."""
+    if len(text) > limit:
+        raise ToolError(f"{what} can be {limit:,} characters long at most.")
+    return " ".join(text.split())
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if abs(number) == 1 else 's'}"
+
+
+def listed(items: Sequence[str], conjunction: str = "and", most: int = 10) -> str:
+    if len(items) > most:
+        items = [*items[:most], counted(len(items) - most, "other")]
+    return f"{', '.join(items[:-1])} {conjunction} {items[-1]}" if len(items) > 1 else "".join(items)
+
+
+def sentence(text: str) -> str:
+    return text[:1].upper() + text[1:] + ("" if text.endswith((".", "!", "?", "。")) else ".")

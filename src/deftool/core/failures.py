@@ -1,0 +1,54 @@
+"""What a model is told when a call fails, and how long any text for it may be."""
+
+import os
+
+from deftool.core.errors import InvalidArguments, ToolError
+from deftool.core.records import Limits, Result, failure
+from deftool.core.secrets import mask
+
+MAX_ERROR_CHARACTERS = 4_000
+_OWN_FOLDER = os.path.dirname(os.path.dirname(__file__)) + os.sep
+
+
+def fit(text: str, limits: Limits) -> str:
+    """Text that a model can take: never blank, and cut at the limit with a note."""
+    if len(text) > limits.text_characters:
+        note = f"\n[Cut: the whole result has {len(text):,} characters.]"
+        return text[: max(limits.text_characters - len(note), 0)] + note
+    return text if text and not text.isspace() else "(empty)"
+
+
+def explain(name: str, error: BaseException, actions: list[str]) -> Result:
+    """The Result for an exception. The traceback of an unexpected one goes to the log."""
+    if isinstance(error, InvalidArguments):
+        return failure("invalid_arguments", _short(f"Invalid arguments for {name}: {error}"), actions)
+    if isinstance(error, ToolError):
+        return failure("failed", _short(str(error).strip() or f"{name} failed"), actions)
+    import logging
+    import traceback
+
+    trace = traceback.TracebackException.from_exception(error)
+    trace.stack[:] = [frame for frame in trace.stack if not frame.filename.startswith(_OWN_FOLDER)]
+    logging.getLogger("deftool").warning("%s failed:\n%s", name, _short("".join(trace.format()), 20_000).rstrip())
+    return failure("failed", describe(error), actions)
+
+
+def describe(error: BaseException) -> str:
+    """An exception's type and message, with secrets masked."""
+    try:
+        message = "; ".join(map(describe, error.exceptions)) if isinstance(error, BaseExceptionGroup) else str(error)
+    except Exception:
+        message = ""
+    if isinstance(error, SystemExit):
+        message = f"the code called exit({message})"
+    return _short(f"{type(error).__name__}: {message}".removesuffix(": "))
+
+
+def _short(text: str, length: int = MAX_ERROR_CHARACTERS) -> str:
+    # Masking sees well past the cut, so that the cut cannot leave half of a secret.
+    text = mask(text[: length * 4]).encode(errors="replace").decode()
+    return text if len(text) <= length else text[:length] + "…"
+
+
+def too_large(limits: Limits) -> ToolError:
+    return ToolError(f"The tool ran, but its result is over the limit of {limits.result_bytes:,} bytes. Ask for less.")

@@ -1,1 +1,0 @@
-"""One callable as a tool: its docstring, signature, types, arguments and result."""
