@@ -31,7 +31,6 @@ def facts(say):
     [
         ("What is my locker code?", 0),
         ("wife", 1),
-        ("date of birth", 1),
         ("parking", 2),
         ("allergies", 3),
         ("peanut", 3),

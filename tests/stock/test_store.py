@@ -52,7 +52,7 @@ def test_refuses_a_newer_format_and_leaves_it_alone():
     store = Store()
     store.add_fact("kept")
     with closing(sqlite3.connect(store.path)) as db:
-        db.execute("PRAGMA user_version = 2")
+        db.execute("PRAGMA user_version = 3")
     before = store.path.read_bytes()
     with pytest.raises(StoreError, match=r"newer deftool.*Upgrade"):
         store.add_fact("new")

@@ -6,40 +6,57 @@ from collections.abc import AsyncGenerator, AsyncIterable
 from deftool.assistant.events import Alert, Notice, Ring
 from deftool.toolbox import Toolbox
 
+# An alert, and what is set once any listener has dealt with it.
+Posted = tuple[Alert, asyncio.Event]
+
 
 class Alerts:
-    """Every listener gets each alert. One that comes while nobody listens waits for the next listener."""
+    """Every listener gets each alert. One that comes while nobody listens waits for the next listener.
+
+    `timers` is asked for its next sentence only once a listener has dealt with the last, which tells it that the
+    ring was heard.
+    """
 
     def __init__(self, tools: Toolbox, timers: AsyncIterable[str] | None) -> None:
         self._tools = tools
         self._timers = timers
-        self._listeners: list[asyncio.Queue[Alert]] = []
-        self._unheard: list[Alert] = []
+        self._listeners: list[asyncio.Queue[Posted]] = []
+        self._unheard: list[Posted] = []
         self._replaced: set[str] = set()
         self._watcher: asyncio.Task[None] | None = None
 
     async def listen(self) -> AsyncGenerator[Alert, None]:
-        # Ringing uses a timer up, so nothing is watched before there is someone to tell.
+        # Another assistant may have someone to tell, so no timer is claimed before this one does.
         self._watcher = self._watcher or asyncio.create_task(self._watch())
-        self._listeners.append(queue := asyncio.Queue[Alert]())
+        self._listeners.append(queue := asyncio.Queue[Posted]())
+        while self._unheard:
+            queue.put_nowait(self._unheard.pop(0))
         try:
-            while self._unheard:
-                yield self._unheard.pop(0)
             while True:
-                yield await queue.get()
+                alert, heard = await queue.get()
+                try:
+                    yield alert
+                finally:
+                    heard.set()
         finally:
             self._listeners.remove(queue)
+            left = [queue.get_nowait() for _ in range(queue.qsize())]
+            if not self._listeners:
+                self._unheard += [(alert, heard) for alert, heard in left if not heard.is_set()]
 
     async def close(self) -> None:
         if self._watcher:
             self._watcher.cancel()
             await asyncio.wait([self._watcher])
 
-    def post(self, alert: Alert) -> None:
+    def post(self, alert: Alert) -> asyncio.Event:
+        """The event is set once a listener has dealt with it."""
+        heard = asyncio.Event()
         for queue in self._listeners:
-            queue.put_nowait(alert)
+            queue.put_nowait((alert, heard))
         if not self._listeners:
-            self._unheard.append(alert)
+            self._unheard.append((alert, heard))
+        return heard
 
     async def _watch(self) -> None:
         loop = asyncio.get_running_loop()
@@ -48,10 +65,19 @@ class Alerts:
             self._note_replaced_tools()
             if self._timers is not None:
                 async for sentence in self._timers:
-                    self.post(Ring(text=sentence))
+                    await self._ring(sentence)
             await loop.create_future()
         finally:
             unsubscribe()
+
+    async def _ring(self, sentence: str) -> None:
+        heard = self.post(Ring(text=sentence))
+        try:
+            await heard.wait()
+        except asyncio.CancelledError as error:
+            if isinstance(self._timers, AsyncGenerator):
+                await (self._timers.aclose() if heard.is_set() else self._timers.athrow(error))
+            raise
 
     def _note_replaced_tools(self) -> None:
         messages = [problem.message for problem in self._tools.problems if problem.code == "replaced"]

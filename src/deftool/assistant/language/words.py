@@ -6,19 +6,33 @@ from collections.abc import Sequence
 
 from deftool import ToolError
 from deftool.assistant.language.numbers import with_digits
+from deftool.search import STOP_WORDS
+
+# What a question about a saved fact has besides its subject.
+_ASKING = STOP_WORDS | frozenset(
+    re.findall(r"\w+", """am im ive has have had on about when where there user tell told said know remember fact
+    memory memories all everything anything myself whats again""")
+)  # fmt: skip
+
+
+def unaccented(text: str) -> str:
+    """In lower case, with no accents and with straight apostrophes."""
+    return re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text.casefold())).replace("’", "'")
 
 
 def words(text: str) -> list[str]:
     """The words of a name or a phrase, without case, accents or a possessive ending."""
-    bare = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text.casefold())).replace("’", "'")
-    return re.findall(r"[^\W_]+", re.sub(r"'s\b|'|(?<=\b[a-z])\.", "", bare))
+    return re.findall(r"[^\W_]+", re.sub(r"'s\b|'|(?<=\b[a-z])\.", "", unaccented(text)))
 
 
 def key_words(text: str) -> set[str]:
     """The words that pick one thing among several: "the two lamps" and "Lamp 2" have the same."""
-    return {
-        word.removesuffix("s") or word for word in words(with_digits(text)) if word not in ("the", "my", "all", "in")
-    }
+    return {word.removesuffix("s") or word for word in words(with_digits(text)) if word not in STOP_WORDS} - {"all"}
+
+
+def subject_words(text: str) -> list[str]:
+    """The words that say what a fact, or a question about one, is about."""
+    return [word for word in words(text) if word not in _ASKING]
 
 
 def limited(text: str, limit: int, what: str) -> str:

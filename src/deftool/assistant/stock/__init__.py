@@ -5,8 +5,8 @@ from pathlib import Path
 
 import deftool
 from deftool.assistant.settings import Settings
+from deftool.assistant.stock._ringing import due_timers
 from deftool.assistant.stock._shared import state_for
-from deftool.assistant.stock._timers import due_timers
 
 __all__ = ["due_timers", "load_stock"]
 

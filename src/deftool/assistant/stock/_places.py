@@ -2,31 +2,15 @@
 
 import os
 from dataclasses import dataclass
+from datetime import tzinfo
 from typing import Any
 
 from deftool import ToolError
-from deftool.assistant.language.words import words
+from deftool.assistant.language.places import COUNTRY_CODES, PROVINCES, known_zone, plain, zone_of
 from deftool.assistant.stock._web import request, understanding
 
 # What a model writes when the user named no place.
 HERE = {"", "here", "home", "local", "local time", "outside", "current", "current location", "my location", "now"}
-COUNTRY_CODES = {
-    **dict.fromkeys(["us", "usa", "america", "united states", "united states of america"], "US"),
-    **dict.fromkeys(["uk", "britain", "great britain", "united kingdom"], "GB"),
-    "uae": "AE",
-    "holland": "NL",
-}
-STATES = (
-    "al alabama, ak alaska, az arizona, ar arkansas, ca california, co colorado, ct connecticut, de delaware, "
-    "dc district of columbia, dc washington dc, fl florida, ga georgia, hi hawaii, id idaho, il illinois, "
-    "in indiana, ia iowa, ks kansas, ky kentucky, la louisiana, me maine, md maryland, ma massachusetts, "
-    "mi michigan, mn minnesota, ms mississippi, mo missouri, mt montana, ne nebraska, nv nevada, nh new hampshire, "
-    "nj new jersey, nm new mexico, ny new york, nc north carolina, nd north dakota, oh ohio, ok oklahoma, or oregon, "
-    "pa pennsylvania, ri rhode island, sc south carolina, sd south dakota, tn tennessee, tx texas, ut utah, "
-    "vt vermont, va virginia, wa washington, wv west virginia, wi wisconsin, wy wyoming, ab alberta, "
-    "bc british columbia, mb manitoba, nb new brunswick, ns nova scotia, on ontario, qc quebec, sk saskatchewan"
-)
-STATE_CODES = {entry[3:]: entry[:2] for entry in STATES.split(", ")}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,12 +21,19 @@ class Place:
     zone: str
 
 
-def plain(name: str) -> str:
-    return " ".join(words(name)).removeprefix("the ")
-
-
 def is_here(place: str) -> bool:
     return plain(place) in HERE
+
+
+def find_zone(place: str) -> tuple[str, tzinfo]:
+    """What to call the place, and its zone. Well-known places need no network."""
+    if known := known_zone(place):
+        return known
+    town = find_place(place)
+    try:
+        return town.name, zone_of(town.zone)
+    except (KeyError, ValueError, OSError):
+        raise ToolError(f"I don't know which time zone {town.name} is in.") from None
 
 
 def find_place(text: str) -> Place:
@@ -73,7 +64,7 @@ def _readings(text: str) -> list[tuple[str, list[str]]]:
 def _regions(town: dict[str, Any]) -> set[str]:
     names = {plain(town.get(field, "")) for field in ("country", "country_code", "admin1", "admin2", "admin3")}
     names |= {name.removesuffix(" county") for name in names}
-    names |= {STATE_CODES[name] for name in [plain(town.get("admin1", ""))] if name in STATE_CODES}
+    names |= {PROVINCES[name].code for name in [plain(town.get("admin1", ""))] if name in PROVINCES}
     return names | {name for name, code in COUNTRY_CODES.items() if code == town.get("country_code")}
 
 

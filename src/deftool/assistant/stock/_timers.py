@@ -1,67 +1,165 @@
-"""Naming, finding and ringing timers. The tools only write them down: ringing is the assistant's job."""
+"""Naming and finding timers, alarms and reminders."""
 
+import math
 import re
 import time
-from collections.abc import AsyncGenerator
+from contextlib import suppress
+from datetime import date, datetime
 
-from deftool.assistant.language.numbers import with_digits
-from deftool.assistant.language.times import LENGTH, read_length, say_moment, split_length
-from deftool.assistant.language.words import key_words, sentence
-from deftool.assistant.store import Store, StoreError, Timer
+from deftool import ToolError
+from deftool.assistant.language.times import (
+    LENGTH,
+    normalized,
+    read_length,
+    read_when,
+    say_length,
+    say_moment,
+    split_length,
+)
+from deftool.assistant.language.words import key_words, listed, words
+from deftool.assistant.store import Timer
 
-POLL_SECONDS = 0.5
-LATE_SECONDS = 60
-FILLER = key_words("a every everything and for to about at of")
+# How long "it" means the one that was last set or changed.
+RECENT_SECONDS = 300
+KINDS = {
+    "timer": "timer countdown minuteur minuterie temporizador cronometro",
+    "alarm": "alarm alarme reveil alarma despertador wecker sveglia",
+    "reminder": "reminder rappel recordatorio erinnerung erinnerungen promemoria lembrete",
+}
+KIND_OF = {word: kind for kind, names in KINDS.items() for word in key_words(names)}
+EVERY = {"all", "both", "everything", "tous", "toutes", "todos", "todas", "tutti", "tutte"}
+LATEST = {"it", "that", "last", "latest", "newest"}
+# The first line says nothing of which timer is meant. The second is "the" and "my" in the other languages.
+FILLER = EVERY | LATEST | key_words("every about on one them current running")
+FILLER |= key_words("le la les mon mes el los las mi mis der die das den meine meinen il o os meu")
 
 
 def title(timer: Timer) -> str:
     """What to call it after "your", such as "5 minute pasta timer"."""
-    if timer.kind == "reminder":
-        return f'reminder "{timer.label}" {say_moment(timer.due, time.time())}'
-    length = [f"{number} {unit}" for number, unit in split_length(timer.seconds)]
-    return " ".join(filter(None, [*length, timer.label, "timer"]))
+    if timer.kind == "timer":
+        length = [f"{number} {unit}" for number, unit in split_length(timer.seconds)]
+        return " ".join(filter(None, [*length, timer.label, "timer"]))
+    when = timer.repeat.say() if timer.repeat else say_moment(timer.due, time.time())
+    return f"{short_title(timer)} {when}"
+
+
+def short_title(timer: Timer) -> str:
+    return f'reminder "{timer.label}"' if timer.kind == "reminder" else f"{timer.label} {timer.kind}".strip()
+
+
+def titles(timers: list[Timer], conjunction: str = "and") -> str:
+    return listed([f"the {title(timer)}" for timer in timers], conjunction)
+
+
+def schedule(timer: Timer) -> str:
+    """When it rings, such as "every day at 8:00 AM, starting tomorrow at 8:00 AM"."""
+    first = say_moment(timer.due, time.time())
+    if not timer.repeat:
+        return first
+    is_usual_time = timer.repeat.rule and not timer.repeat.zone and first.partition(" at ")[2] in timer.repeat.say()
+    return f"{timer.repeat.say()}, starting {first.partition(' at ')[0] if is_usual_time else first}"
+
+
+def time_left(timer: Timer) -> str:
+    return say_length(max(0, math.ceil(timer.due - time.time())))
+
+
+def kinds_in(name: str) -> set[str]:
+    return {KIND_OF[word] for word in key_words(name) if word in KIND_OF}
+
+
+def means_all(name: str) -> bool:
+    said = words(name)
+    return bool(EVERY & set(said[:1])) or (said[:1] in (["every"], ["alle"]) and bool(kinds_in(" ".join(said[1:2]))))
+
+
+def points_back(name: str) -> bool:
+    return bool(LATEST & set(words(name))) and not particulars(name)
+
+
+def particulars(name: str) -> set[str]:
+    """The words that pick among timers of one kind."""
+    return _key_words(name) - {*KIND_OF} - FILLER - ({"alle"} if means_all(name) else set())
 
 
 def matching(name: str, timers: list[Timer]) -> list[Timer]:
-    """The timers that answer to a name: a label, a length, a reminder's time, or some of their words."""
-    wanted = _key_words(name)
-    if wanted == {"timer", "reminder"}:
+    """Those that answer to a name: a kind, a label, a length, a time, or some of their words."""
+    if exact := [timer for timer in timers if timer.label and words(timer.label) == words(name) and particulars(name)]:
+        return exact
+    if kinds := kinds_in(name):
+        timers = [timer for timer in timers if timer.kind in kinds]
+    if not (wanted := particulars(name)):
         return timers
-    label = wanted - {"timer", "reminder"}
-    if labelled := [timer for timer in timers if label and _key_words(timer.label) == label]:
-        timers = labelled
-    spelled = with_digits(name).replace("-", " ")
-    if length := read_length(spelled):
-        timers = [timer for timer in timers if timer.seconds == round(length)]
-        wanted = _key_words(re.sub(LENGTH, "", spelled))
-    return [timer for timer in timers if wanted <= _key_words(title(timer))]
+    if labelled := [timer for timer in timers if particulars(timer.label) == wanted]:
+        return labelled
+    text = normalized(name)
+    if length := re.search(rf"{LENGTH}\b", text):
+        with suppress(ToolError):
+            seconds = round(read_length(length[0]).total)
+            wanted = particulars(text.replace(length[0], ""))
+            return [timer for timer in timers if timer.seconds == seconds and wanted <= _key_words(timer.label)]
+    found = [timer for timer in timers if _rings_then(_without(name, timer), timer)]
+    return found or [timer for timer in timers if wanted <= _key_words(title(timer))]
+
+
+def names_next_day(name: str, timer: Timer) -> bool:
+    """Whether the name picks only the coming ring of one that repeats, as "tomorrow's alarm" does."""
+    with suppress(ToolError):
+        return bool(timer.repeat) and bool(read_when(_without(name, timer), time.time()).days)
+    return False
+
+
+def latest(timers: list[Timer]) -> list[Timer]:
+    """The one that was just set or changed, if there is one."""
+    recent = [timer for timer in timers if time.time() - timer.changed < RECENT_SECONDS]
+    return sorted(recent, key=lambda timer: (timer.changed, timer.id))[-1:]
+
+
+def only(found: list[Timer], name: str, timers: list[Timer]) -> Timer:
+    """The one that is meant, or else a question."""
+    if not timers:
+        raise ToolError(none_set(name))
+    if not found:
+        raise ToolError(f"{lack(name)}You have {titles(timers)}.")
+    if len({title(timer) for timer in found}) > 1:
+        raise ToolError(f"Do you mean {titles(found, 'or')}?")
+    return found[-1]  # Of twins, the later is the one set by mistake.
+
+
+def none_set(name: str) -> str:
+    return f"You have no {'alarms' if kinds_in(name) == {'alarm'} else 'timers or reminders'}."
+
+
+def lack(name: str) -> str:
+    """The sentence that says that nothing answers to the name, and a space."""
+    if particulars(name):
+        return f'Nothing matches "{name}". '
+    return f"No {listed(sorted(kinds_in(name)), 'or')} is set. "
+
+
+def _without(name: str, timer: Timer) -> str:
+    """What the name says besides the timer's kind and label."""
+    known = {*KIND_OF} | _key_words(timer.label) | (FILLER - {"every"})
+    return " ".join(word for word in name.split() if word.lower() != "my" and not _key_words(word) & known)
+
+
+def _rings_then(text: str, timer: Timer) -> bool:
+    try:
+        when = read_when(text, time.time())
+    except ToolError:
+        return False
+    due = datetime.fromtimestamp(timer.due)
+    if when.wait or when.exact or timer.kind == "timer":
+        return False
+    if when.repeat and not (timer.repeat and timer.repeat.words == when.repeat.words):
+        return False
+    if when.days and date.fromtimestamp(timer.due) not in when.days:
+        return False
+    if when.clock and when.clock.is_vague:
+        return abs(due.hour - when.clock.hours[0]) <= 4 and (due.hour < 12) == (when.clock.hours[0] < 12)
+    minutes = [(hour * 60 + when.clock.minutes) % 1440 for hour in when.clock.hours] if when.clock else []
+    return not minutes or due.hour * 60 + due.minute in minutes
 
 
 def _key_words(text: str) -> set[str]:
-    return key_words(re.sub(r"(?<=\d)(?=[a-zA-Z])", " ", text)) - FILLER
-
-
-async def due_timers(store: Store | None = None) -> AsyncGenerator[str, None]:
-    """A sentence for each timer or reminder as it falls due, for ever. Among all listeners, each rings once."""
-    import asyncio
-
-    store = store or Store()
-    working = True
-    while True:
-        try:
-            for timer in await asyncio.to_thread(store.timers):
-                # Not in a thread: a cancellation between taking the timer and yielding it would lose the ring.
-                if timer.due <= time.time() and store.take_timer(timer):
-                    yield _ring(timer)
-            working = True
-        except StoreError as error:
-            if working:
-                yield f"Timers can't ring for now. {error}"
-            working = False
-        await asyncio.sleep(POLL_SECONDS)
-
-
-def _ring(timer: Timer) -> str:
-    text = f"Your {title(timer)} is done." if timer.kind == "timer" else sentence(f"Reminder: {timer.label}")
-    now = time.time()
-    return f"{text} It was due {say_moment(timer.due, now)}." if now - timer.due > LATE_SECONDS else text
+    return key_words(re.sub(r"(?<=\d)(?=[a-zA-Z])", " ", text))

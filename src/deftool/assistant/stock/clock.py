@@ -1,24 +1,39 @@
-"""The date and time, timers and reminders."""
+"""The date and time, timers, alarms and reminders."""
 
-import math
 import re
 import time
+from dataclasses import replace
 from datetime import datetime
+from typing import Annotated
+
+from pydantic import Field
 
 from deftool import Context, ToolError, tool
-from deftool.assistant.language.times import DAY, read_moment, say_clock, say_date, say_length, say_moment
-from deftool.assistant.language.words import limited, listed, sentence, words
-from deftool.assistant.stock._places import is_here
+from deftool.assistant.language.times import (
+    Length,
+    read_length,
+    read_when,
+    say_clock,
+    say_date,
+    say_length,
+    say_moment,
+)
+from deftool.assistant.language.words import limited, listed, sentence
+from deftool.assistant.stock import _timers
+from deftool.assistant.stock._places import find_zone, is_here
+from deftool.assistant.stock._rescheduling import changed, checked_length, extended, scheduled
 from deftool.assistant.stock._shared import announce
-from deftool.assistant.stock._timers import matching, title
-from deftool.assistant.stock._zones import find_zone
+from deftool.assistant.stock._timers import latest, matching, only, schedule, short_title, time_left, title, titles
 from deftool.assistant.store import Store, Timer
 
-MOST_TIMER_DAYS = 30
-MOST_REMINDER_YEARS = 10
+SNOOZE_SECONDS = 600
+# For how long after a ring it can be snoozed, and for how long "five more minutes" is about it.
+SNOOZABLE_SECONDS = 3600
+JUST_RANG_SECONDS = 120
+Deprecated = Annotated[float, Field(description="Use length.", json_schema_extra={"deprecated": True})]
 
 
-@tool(read_only=True)
+@tool(read_only=True, open_world=True)
 def get_time(ctx: Context, place: str = "") -> str:
     """Tell what time, day and date it is.
 
@@ -32,85 +47,214 @@ def get_time(ctx: Context, place: str = "") -> str:
     return f"It's {say_clock(now)}{f' in {name}' if name else ''} on {say_date(now)}."
 
 
-@tool
-def set_timer(ctx: Context, hours: float = 0, minutes: float = 0, seconds: float = 0, label: str = "") -> str:
+@tool(read_only=False, destructive=False, open_world=False)
+def set_timer(
+    ctx: Context,
+    length: str = "",
+    label: str = "",
+    hours: Deprecated = 0,
+    minutes: Deprecated = 0,
+    seconds: Deprecated = 0,
+) -> str:
     """Start a countdown timer.
 
     Args:
-        hours: Hours to count down.
-        minutes: Minutes to count down.
-        seconds: Seconds to count down.
+        length: How long, in the user's words.
         label: What it is for, if the user says.
     """
-    length = hours * 3600 + minutes * 60 + seconds
-    if min(hours, minutes, seconds) < 0 or length < 1:
-        raise ToolError("A timer needs at least a second. How long should it be?")
-    if length > MOST_TIMER_DAYS * DAY:
-        raise ToolError(f"A timer can last {MOST_TIMER_DAYS} days at most. Set a reminder instead.")
-    label = re.sub(r"(?i)\s*\btimer$", "", limited(label, 200, "A label"))
+    total = hours * 3600 + minutes * 60 + seconds if min(hours, minutes, seconds) >= 0 else -1
+    if length := limited(length, 100, "A length"):
+        said = read_length(length)
+        if said.bare and said.bare not in (hours, minutes, seconds):
+            raise ToolError(f"Do you mean {said.bare:g} seconds, minutes or hours?")
+        if total and said.total and total != said.total:
+            raise ToolError("I was given two lengths. How long should the timer be?")
+        total = -1 if said.sign < 0 else said.total or total
+    elif not total:
+        raise ToolError("How long should the timer be?")
+    now = time.time()
+    timer = Timer(
+        kind="timer", label=_label(label, "timer"), seconds=checked_length(total), due=now + total, changed=now
+    )
     announce(ctx, "setting a timer")
-    Store().add_timer(Timer(kind="timer", label=label, seconds=round(length), due=time.time() + length))
-    return sentence(f"{label} timer set for {say_length(round(length))}".strip())
+    Store().add_timer(timer)
+    return sentence(f"{short_title(timer)} set for {say_length(timer.seconds)}")
 
 
-@tool
+@tool(read_only=False, destructive=False, open_world=False)
+def set_alarm(ctx: Context, when: str, label: str = "") -> str:
+    """Set an alarm, or wake the user at a time.
+
+    Args:
+        when: The time and any days, in the user's words.
+        label: What it is for, if the user says.
+    """
+    alarm = _add(ctx, Timer(kind="alarm", label=_label(label, "alarm"), due=0), when)
+    return sentence(f"{short_title(alarm)} set for {schedule(alarm).removeprefix('on ')}")
+
+
+@tool(read_only=False, destructive=False, open_world=False)
 def set_reminder(ctx: Context, text: str, when: str) -> str:
-    """Remind the user of something later.
+    """Remind the user of something later, once or repeatedly.
 
     Args:
         text: What to remind them of.
-        when: As the user said it, like "5 pm", "tomorrow at 9" or "in 20 minutes".
+        when: The time and any days, in the user's words.
     """
     if not (text := limited(text, 500, "A reminder")):
         raise ToolError("What should I remind you of?")
-    now = time.time()
-    due = read_moment(limited(when, 100, "A time"), now)
-    if due - now > MOST_REMINDER_YEARS * 366 * DAY:
-        raise ToolError(f"A reminder can be {MOST_REMINDER_YEARS} years ahead at most.")
-    announce(ctx, "setting a reminder")
-    Store().add_timer(Timer(kind="reminder", label=text, due=due))
-    return sentence(f"I'll remind you {say_moment(due, now)}: {text}")
+    reminder = _add(ctx, Timer(kind="reminder", label=text, due=0), when)
+    return sentence(f"I'll remind you {schedule(reminder)}: {text}")
 
 
-@tool(read_only=True)
-def list_timers(ctx: Context) -> str:
-    """List the timers and reminders, with the time left."""
-    announce(ctx, "checking the timers")
-    timers = Store().timers()
-    return f"You have {listed([_with_time_left(timer) for timer in timers] or ['no timers or reminders'], most=20)}."
-
-
-@tool
-def cancel_timer(ctx: Context, name: str = "") -> str:
-    """Cancel a timer or reminder.
+@tool(read_only=True, open_world=False)
+def list_timers(ctx: Context, name: str = "") -> str:
+    """List the timers, alarms and reminders, with the time left.
 
     Args:
-        name: Which one, like "pasta" or "5 minute"; or "all timers" or "all reminders".
+        name: Which, if the user says.
     """
     name = limited(name, 600, "A name")
-    announce(ctx, "cancelling a timer")
+    announce(ctx, "checking the timers")
+    if not (timers := Store().timers()):
+        return _timers.none_set(name)
+    found = matching(name, timers)
+    lines = [_with_time_left(timer) for timer in found or timers]
+    return f"{'' if found else _timers.lack(name)}You have {listed(lines, most=20)}."
+
+
+@tool(read_only=False, destructive=True, open_world=False)
+def change_timer(ctx: Context, to: str = "", name: str = "", new_name: str = "") -> str:
+    """Correct, move or rename a timer, alarm or reminder that is already set.
+
+    Args:
+        to: Its new length or time, in the user's words.
+        name: Which one, if the user says.
+        new_name: Only to rename it.
+    """
+    to, name = limited(to, 100, "A time"), limited(name, 600, "A name")
+    store, now = Store(), time.time()
+    timer = _meant(name, store.timers())
+    label = _label(new_name, timer.kind)
+    if not (to or label):
+        raise ToolError(f"What should I change the {title(timer)} to?")
+    renamed = replace(timer, label=label or timer.label, changed=now)
+    return _change(ctx, store, timer, changed(renamed, to, now) if to else [renamed])
+
+
+@tool(read_only=False, destructive=False, open_world=False)
+def extend_timer(ctx: Context, by: str, name: str = "") -> str:
+    """Add time to a timer, alarm or reminder.
+
+    Args:
+        by: How much more or less, in the user's words.
+        name: Which one, if the user says.
+    """
+    length, name = read_length(limited(by, 100, "A length")), limited(name, 600, "A name")
+    store, now = Store(), time.time()
+    timers = [timer for timer in store.timers() if timer.due > now]
+    rung = store.last_ring()
+    if rung and now - rung.due < JUST_RANG_SECONDS and length.sign >= 0 and matching(name, [rung]):
+        is_the_latest_news = not any(timer.changed > rung.due for timer in matching(name, timers))
+        if is_the_latest_news:
+            return _snooze(ctx, store, rung, length)
+    timer = _meant(name, timers)
+    return _change(ctx, store, timer, extended(replace(timer, changed=now), length, now))
+
+
+@tool(read_only=False, destructive=False, open_world=False)
+def snooze(ctx: Context, length: str = "") -> str:
+    """Snooze what just rang.
+
+    Args:
+        length: How long, if the user says.
+    """
+    store, length = Store(), limited(length, 100, "A length")
+    if not (rung := store.last_ring()) or time.time() - rung.due > SNOOZABLE_SECONDS:
+        raise ToolError("Nothing has just rung, so there is nothing to snooze.")
+    return _snooze(ctx, store, rung, read_length(length) if length else Length(seconds=SNOOZE_SECONDS))
+
+
+@tool(read_only=False, destructive=True, open_world=False)
+def cancel_timer(ctx: Context, name: str = "") -> str:
+    """Cancel a timer, alarm or reminder.
+
+    Args:
+        name: Which one, or all of which kind, in the user's words.
+    """
+    name = limited(name, 600, "A name")
     store = Store()
-    if not (timers := store.timers()):
-        raise ToolError("You have no timers or reminders.")
-    # A bare "all" is what a model makes of "cancel all timers". It must not take the reminders too.
-    name = "all timers" if words(name) == ["all"] else name
-    if not (found := matching(name, timers)):
-        raise ToolError(f'Nothing matches "{name}". You have {_titles(timers, "and")}.')
-    if words(name)[:1] not in (["all"], ["every"], ["everything"]):
-        if len({title(timer) for timer in found}) > 1:
-            raise ToolError(f"Do you mean {_titles(found, 'or')}?")
-        found = found[-1:]  # Of twins, the later is the one set by mistake.
-    if not (taken := [timer for timer in found if store.take_timer(timer)]):
+    timers = store.timers()
+    if _timers.points_back(name):
+        found = [_meant(name, timers)]
+    else:
+        # A model makes "" of "the timer" and "all" of "all timers". Neither may take an alarm or a reminder.
+        if not (_timers.particulars(name) or _timers.kinds_in(name) or "everything" in name.lower()):
+            name = f"{name} timer"
+        found = matching(name, timers)
+        found = found if found and _timers.means_all(name) else [only(found, name, timers)]
+    announce(ctx, f"cancelling {'an' if found[0].kind == 'alarm' else 'a'} {found[0].kind}")
+    sentences, ended = [], []
+    for timer in found:
+        rest = timer.next_round(time.time()) if _timers.names_next_day(name, timer) else []
+        if not store.replace_timer(timer, *rest):
+            continue
+        if rest:
+            skipped, following = (say_moment(each.due, time.time()) for each in (timer, rest[0]))
+            sentences.append(f"I'll skip the {short_title(timer)} {skipped}. It rings next {following}.")
+        else:
+            ended.append(timer)
+    if not (ended or sentences):
         raise ToolError("That one has just rung.")
-    return f"I cancelled {_titles(taken, 'and')}."
+    return " ".join([f"I cancelled {titles(ended)}.", *sentences] if ended else sentences)
 
 
-def _titles(timers: list[Timer], conjunction: str) -> str:
-    return listed([f"the {title(timer)}" for timer in timers], conjunction)
+def _label(text: str, kind: str) -> str:
+    """A reminder's label is all of its text."""
+    text = limited(text, 500 if kind == "reminder" else 200, "A label")
+    return text if kind == "reminder" else re.sub(rf"(?i)^(?:for )?(?:the |my |an? )?|\s*\b{kind}$", "", text)
+
+
+def _add(ctx: Context, timer: Timer, when: str) -> Timer:
+    if not (when := limited(when, 100, "A time")):
+        raise ToolError(f"When should the {timer.kind} ring?")
+    now = time.time()
+    timer = scheduled(replace(timer, changed=now), read_when(when, now), now)
+    announce(ctx, f"setting {'an' if timer.kind == 'alarm' else 'a'} {timer.kind}")
+    Store().add_timer(timer)
+    return timer
+
+
+def _meant(name: str, timers: list[Timer]) -> Timer:
+    """With no particulars, the one that was just set or changed."""
+    found = matching(name, timers)
+    if _timers.means_all(name) and len(found) > 1:
+        raise ToolError(f"I can change one at a time. Do you mean {titles(found, 'or')}?")
+    return only(found if _timers.particulars(name) else latest(found) or found, name, timers)
+
+
+def _change(ctx: Context, store: Store, old: Timer, successors: list[Timer]) -> str:
+    *series, new = successors
+    announce(ctx, f"changing {'an' if old.kind == 'alarm' else 'a'} {old.kind}")
+    if not store.replace_timer(old, *successors):
+        raise ToolError("That one has just rung.")
+    if new.kind == "timer":
+        return f"The {title(old)} is now a {title(new)}, with {time_left(new)} left.".replace(" a 8", " an 8")
+    if series:
+        return f"This once, the {short_title(new)} rings {schedule(new)}. After that it rings {schedule(series[0])}."
+    return f"The {short_title(new)} is now set for {schedule(new).removeprefix('on ')}."
+
+
+def _snooze(ctx: Context, store: Store, rung: Timer, length: Length) -> str:
+    seconds, now = checked_length(-1 if length.sign < 0 else length.total or length.bare * 60), time.time()
+    announce(ctx, "snoozing")
+    again = replace(rung, seconds=seconds if rung.kind == "timer" else 0, due=now + seconds, changed=now)
+    if not store.snooze(rung, again):
+        raise ToolError("That one is snoozed already.")
+    return f"The {short_title(rung)} will ring again in {say_length(seconds)}."
 
 
 def _with_time_left(timer: Timer) -> str:
-    if timer.kind == "reminder":
-        return f"the {title(timer)}"
-    left = math.ceil(timer.due - time.time())
-    return f"{say_length(left) if left > 0 else 'no time'} left on the {title(timer)}"
+    if timer.kind == "timer":
+        return f"{time_left(timer)} left on the {title(timer)}"
+    return f"the {title(timer)}" + (f" (next {say_moment(timer.due, time.time())})" if timer.repeat else "")
