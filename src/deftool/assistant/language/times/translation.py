@@ -110,7 +110,8 @@ def translations(text: str) -> Iterator[str]:
     """The text as each language would have it. It must be in lower case, with no accents."""
     text = re.sub(r"(?<=[a-z])[-'](?=[a-z])", " ", text)
     for vocabulary in (FRENCH, SPANISH, GERMAN, ITALIAN, PORTUGUESE):
-        if (english := _translated(text, vocabulary)) != text:
+        # The "am" of "13 am" is not the German for "on".
+        if (english := _translated(text, vocabulary)) != text and not english.endswith((" on", " at")):
             yield english
 
 
