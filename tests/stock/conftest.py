@@ -2,7 +2,7 @@ import pytest
 from support.services import OpenMeteo
 
 from deftool import Toolbox
-from deftool.assistant.stock import calculator, clock, home, memory, weather
+from deftool.assistant.stock import calculator, clock, home, memory, weather, wikipedia
 
 
 @pytest.fixture(autouse=True)
@@ -17,7 +17,7 @@ def meteo(monkeypatch):
 
 @pytest.fixture(scope="session")
 def box():
-    return Toolbox([calculator, clock, home, memory, weather])
+    return Toolbox([calculator, clock, home, memory, weather, wikipedia])
 
 
 @pytest.fixture(scope="session")

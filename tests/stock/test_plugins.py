@@ -59,11 +59,10 @@ def test_a_copy_of_a_file_is_an_ordinary_plugin(tmp_path, file, name, arguments,
 
 
 def test_importing_them_loads_nothing_heavy():
-    script = (
-        "import sys; from deftool.assistant.stock import calculator, clock, home, memory, weather; print(*sys.modules)"
-    )
+    files = "calculator, clock, home, memory, weather, wikipedia"
+    script = f"import sys; from deftool.assistant.stock import {files}; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
-    assert not {"httpx", "snowballstemmer", "numpy", "rich"} & set(loaded)
+    assert not {"httpx", "snowballstemmer", "numpy", "pint", "dateutil", "websockets"} & set(loaded)
 
 
 def test_the_example_in_the_docs(capsys):

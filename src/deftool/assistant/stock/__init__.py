@@ -13,7 +13,7 @@ __all__ = ["due_timers", "load_stock"]
 
 def load_stock(settings: Settings) -> deftool.Toolbox:
     """The stock tools, in workers. Close the toolbox to end them."""
-    names = ["clock", "calculator", "memory", "weather"]
+    names = ["clock", "calculator", "memory", "weather", "wikipedia"]
     if settings.home_assistant_url and settings.home_assistant_token:
         names.append("home")
     elif settings.home_assistant_url:

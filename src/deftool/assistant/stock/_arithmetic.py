@@ -77,8 +77,6 @@ _sin, _cos = _wave(math.sin), _wave(math.cos)
 
 OPERATORS: dict[str, Callable[[Number, Number], Number | int]] = {
     "*": operator.mul,
-    "of": operator.mul,
-    "off": lambda share, price: price * (1 - share),
     "/": operator.truediv,
     "//": operator.floordiv,
     "mod": operator.mod,

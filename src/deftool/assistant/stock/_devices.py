@@ -1,10 +1,9 @@
-"""Home Assistant's entities: what each may be asked to do, finding one by name, and saying its state."""
+"""Home Assistant's entities: what each may be asked to do, and saying its state."""
 
 from dataclasses import dataclass
 from typing import Any
 
-from deftool import ToolError
-from deftool.assistant.language.words import key_words, listed, words
+from deftool.assistant.language.words import key_words, listed, sentence
 
 # Each domain that the tools know, with what people call it. Scripts, scenes, buttons, automations and mixed groups
 # are left out on purpose: any of them might open a door.
@@ -15,7 +14,7 @@ SWITCHED = {
     "fan": "fan",
     "humidifier": "humidifier",
     "media_player": "player speaker media",
-    "climate": "thermostat heating temperature",
+    "climate": "thermostat heating heat temperature",
 }
 GUARDED = {"lock": "lock", "cover": "cover", "valve": "valve", "alarm_control_panel": "alarm system", "siren": "siren"}
 READ_ONLY = {"sensor": "sensor", "binary_sensor": "sensor", "vacuum": "vacuum", "water_heater": "heater"}
@@ -38,6 +37,9 @@ class Device:
     id: str
     state: str
     attributes: dict[str, Any]
+    aliases: tuple[str, ...] = ()
+    rooms: tuple[str, ...] = ()  # The names and aliases of its area, and then of its floor.
+    is_exposed: bool = True
 
     @classmethod
     def read(cls, entity: dict[str, Any]) -> "Device":
@@ -63,6 +65,10 @@ class Device:
 
     def say(self) -> str:
         """Such as "Bed Light is on at 40 percent"."""
+        is_plural = self.name.endswith("s") and not self.name.endswith(("ss", "us", "as"))
+        return f"{self.name} {'are' if is_plural else 'is'} {self.say_state()}"
+
+    def say_state(self) -> str:
         state, get = self.state.replace("_", " "), self.attributes.get
         if self.state in ("unavailable", "unknown"):
             state = "unavailable" if self.state == "unavailable" else "in an unknown state"
@@ -76,8 +82,7 @@ class Device:
             state = self._say_climate()
         elif unit := get("unit_of_measurement"):
             state = f"{self.state} {SPOKEN_UNITS.get(unit, unit)}"
-        is_plural = self.name.endswith("s") and not self.name.endswith(("ss", "us", "as"))
-        return f"{self.name} {'are' if is_plural else 'is'} {state}"
+        return state
 
     def _say_climate(self) -> str:
         keys = (
@@ -114,23 +119,12 @@ def is_guarded(device: Device, devices: list[Device]) -> bool:
     return False
 
 
-def matching(name: str, devices: list[Device]) -> list[Device]:
-    """The devices with just that name or, failing that, with all of its words."""
-    wanted = key_words(name)
-    return (
-        [device for device in devices if device.id == name]
-        or [device for device in devices if "".join(words(device.name)) == "".join(words(name))]
-        or [device for device in devices if key_words(device.name) == wanted]
-        or [device for device in devices if wanted <= _key_words(device)]
+def say_states(devices: list[Device]) -> str:
+    """A sentence for each state, such as "Hall Light and Desk Lamp are off"."""
+    alike: dict[str, list[Device]] = {}
+    for device in devices:
+        alike.setdefault(device.say_state(), []).append(device)
+    return " ".join(
+        sentence(f"{listed([each.name for each in group], most=4)} are {state}" if group[1:] else group[0].say())
+        for state, group in alike.items()
     )
-
-
-def _key_words(device: Device) -> set[str]:
-    return key_words(f"{device.name} {KINDS[device.domain]} {device.attributes.get('device_class') or ''}")
-
-
-def which(devices: list[Device]) -> ToolError:
-    """The question that tells them apart. Any answer to it is a name that matches one alone."""
-    names = [device.name for device in devices]
-    labels = [device.name if names.count(device.name) == 1 else device.id for device in devices]
-    return ToolError(f"Do you mean {listed(labels, 'or', most=6)}?")

@@ -11,6 +11,10 @@ from deftool.extras import needs
 TIMEOUT_SECONDS = 10
 
 
+class NotFound(ToolError):
+    """The service answered 404."""
+
+
 def request(service: str, url: str, *, query: dict[str, Any] | None = None, body: Any = None, token: str = "") -> Any:
     """GET, or POST when there is a body. A token goes to that address alone: through no proxy and no redirect."""
     with needs("chat"):
@@ -18,10 +22,10 @@ def request(service: str, url: str, *, query: dict[str, Any] | None = None, body
 
     if not (token.isascii() and token.isprintable()):
         raise ToolError(f"The access token for {service} has characters that no token has. Copy it again.")
-    headers = {"Authorization": f"Bearer {token}"} if token else {}
+    headers = {"User-Agent": _user_agent()} | ({"Authorization": f"Bearer {token}"} if token else {})
     try:
-        direct = httpx.HTTPTransport(verify=_certificates()) if token else None
-        with httpx.Client(timeout=TIMEOUT_SECONDS, verify=_certificates(), transport=direct) as client:
+        direct = httpx.HTTPTransport(verify=certificates()) if token else None
+        with httpx.Client(timeout=TIMEOUT_SECONDS, verify=certificates(), transport=direct) as client:
             response = client.request("POST" if body else "GET", url, params=query, json=body, headers=headers)
     except httpx.TimeoutException:
         raise ToolError(f"{service} didn't answer within {TIMEOUT_SECONDS:g} seconds.") from None
@@ -36,11 +40,20 @@ def request(service: str, url: str, *, query: dict[str, Any] | None = None, body
     reason = f"{response.status_code} {response.reason_phrase}"
     with suppress(ValueError, AttributeError):
         reason = response.json().get("reason") or response.json().get("message") or reason
-    raise ToolError(f"{service} reported an error: {str(reason)[:300].rstrip('.')}.")
+    failure = NotFound if response.status_code == 404 else ToolError
+    raise failure(f"{service} reported an error: {str(reason)[:300].rstrip('.')}.")
 
 
 @cache
-def _certificates() -> Any:
+def _user_agent() -> str:
+    """Wikipedia refuses a library's own."""
+    from importlib.metadata import version
+
+    return f"deftool/{version('deftool')} (personal assistant) httpx/{version('httpx')}"
+
+
+@cache
+def certificates() -> Any:
     """Loading them takes longer than a request on the home network."""
     import httpx
 

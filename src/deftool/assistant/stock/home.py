@@ -1,17 +1,20 @@
-"""Home Assistant, through its REST API. It needs the home_assistant_url setting and HOME_ASSISTANT_TOKEN."""
+"""Home Assistant. It needs the home_assistant_url setting and HOME_ASSISTANT_TOKEN."""
 
-import time
-from collections.abc import Callable, Collection
-from typing import Any, Literal
+from typing import Literal
 
 from deftool import Context, ToolError, tool
-from deftool.assistant.language.words import key_words, limited, listed, sentence
-from deftool.assistant.stock._devices import GUARDED, KINDS, SWITCHED, Device, is_guarded, matching, which
+from deftool.assistant.language.measures import Adjustment, read_adjustment
+from deftool.assistant.language.words import limited, listed
+from deftool.assistant.stock._choosing import is_blank, which
+from deftool.assistant.stock._devices import GUARDED, SWITCHED, Device, say_states
+from deftool.assistant.stock._house import House, Order
 from deftool.assistant.stock._shared import announce, settings_of
-from deftool.assistant.stock._web import request, understanding
 
 SETTLE_SECONDS = 5
 MOST_READ_AT_ONCE = 5
+# What "a bit" is.
+PERCENT_STEP = 20
+DEGREES_STEP = 1
 GuardedAction = Literal["lock", "unlock", "open", "close", "arm", "disarm", "on", "off"]
 # For each action: its service in each domain, and the states that show it was obeyed.
 GUARDED_ACTIONS = {
@@ -26,156 +29,144 @@ GUARDED_ACTIONS = {
 }
 
 
-@tool(read_only=True)
+@tool(read_only=True, open_world=False)
 def check_device(ctx: Context, name: str = "") -> str:
-    """Tell the state of a smart home device or sensor.
+    """Tell the state of a smart home device, sensor or room.
 
     Args:
-        name: The device. Leave out to list the devices.
+        name: The device or room. Leave out to list the devices.
     """
     announce(ctx, "checking the home")
-    home = Home(ctx)
-    if not name.strip():
-        names = [device.name for kind in SWITCHED | GUARDED for device in home.devices if device.domain == kind]
+    house = _house(ctx)
+    if is_blank(name):
+        names = [device.name for kind in SWITCHED | GUARDED for device in house.devices if device.domain == kind]
         return f"You have {listed(names or ['no devices that I can work'], most=25)}."
-    found = home.find_all(name, KINDS, "read")
-    if len(found) > MOST_READ_AT_ONCE:
+    found = house.find_to_read(name)
+    if len({device.say_state() for device in found}) > MOST_READ_AT_ONCE:
         raise which(found)
-    return " ".join(sentence(device.say()) for device in found)
+    return say_states(found)
 
 
-@tool(idempotent=True)
+@tool(read_only=False, destructive=False, idempotent=True, open_world=False)
 def switch_device(ctx: Context, name: str, state: Literal["on", "off"]) -> str:
-    """Turn a light, switch, fan or TV on or off.
+    """Turn lights, a switch, a fan or a TV on or off.
 
     Args:
-        name: The device, like "kitchen light".
+        name: The device or devices, with any room, in the user's words.
         state: On or off.
     """
-    home = Home(ctx)
+    house = _house(ctx)
     # Guarded devices are looked for too, so that "front door" is refused and not taken for "Front Door Light".
-    device = home.unguarded(home.find(name, SWITCHED | GUARDED, "switch"))
-    announce(ctx, f"turning {state} {device.name}")
-    # A player that is on is "playing" or "idle", and a thermostat is "heat" or "cool".
-    return home.command(device, f"turn_{state}", lambda now: (now.state in ("off", "standby")) == (state == "off"))
+    devices, notes = house.find_unguarded(name, SWITCHED | GUARDED, "switch")
+    announce(ctx, f"turning {state} {_names(devices)}")
+
+    def obeyed(now: Device) -> bool:
+        # A player that is on is "playing" or "idle", and a thermostat is "heat" or "cool".
+        return (now.state in ("off", "standby")) == (state == "off")
+
+    return house.command([Order(device=each, service=f"turn_{state}", obeyed=obeyed) for each in devices], notes)
 
 
-@tool(idempotent=True)
-def dim_light(ctx: Context, name: str, percent: int) -> str:
-    """Set a light's brightness.
+@tool(read_only=False, destructive=False, idempotent=False, open_world=False)
+def dim_light(ctx: Context, name: str, percent: str | int) -> str:
+    """Set or change the brightness of lights.
 
     Args:
-        name: The light.
-        percent: From 0 to 100.
+        name: The light or lights, with any room, in the user's words.
+        percent: The level, or how much brighter or dimmer, in the user's words.
     """
-    if not 0 <= percent <= 100:
+    change = _adjustment(percent, in_percent=True)
+    if not 0 <= (change.number or 0) <= 100:
         raise ToolError("Brightness goes from 0 to 100 percent.")
-    home = Home(ctx)
-    light = home.unguarded(home.find(name, ["light"], "dim"))
-    if percent and light.attributes.get("supported_color_modes") == ["onoff"]:
-        raise ToolError(f"{light.name} can only be on or off.")
-    announce(ctx, f"dimming {light.name}")
-    if not percent:
-        return home.command(light, "turn_off", lambda now: now.state == "off")
-    return home.command(
-        light,
-        "turn_on",
-        lambda now: now.state == "on" and abs((now.percent or 0) - percent) <= 2,
-        brightness_pct=percent,
-    )
+    house = _house(ctx)
+    lights, notes = house.find_unguarded(name, ["light"], "dim")
+    if change.direction:
+        # "Brighter" is about the lights that are on, if any are.
+        lit = [light for light in lights if light.state == "on"]
+        if not lit and change.direction < 0:
+            raise ToolError(say_states(lights))
+        lights = lit or lights
+    is_off = change.number == 0 and not change.direction
+    if fixed := [each for each in lights if each.attributes.get("supported_color_modes") == ["onoff"] and not is_off]:
+        notes.append(f"{_names(fixed)} can only be on or off.")
+    if not (lights := [light for light in lights if light not in fixed]):
+        raise ToolError(" ".join(notes))
+    announce(ctx, f"dimming {_names(lights)}")
+    return house.command([_dimming(light, change) for light in lights], notes)
 
 
-@tool(idempotent=True)
-def set_temperature(ctx: Context, degrees: float, name: str = "") -> str:
-    """Set the thermostat.
+@tool(read_only=False, destructive=False, idempotent=False, open_world=False)
+def set_temperature(ctx: Context, degrees: str | float, name: str = "") -> str:
+    """Set the thermostat, or turn it up or down.
 
     Args:
-        degrees: The temperature wanted.
-        name: Which thermostat, if the user says.
+        degrees: The temperature, or how much up or down, in the user's words.
+        name: Which thermostat or room, if the user says.
     """
-    home = Home(ctx)
-    device = home.find(name.strip() or "thermostat", ["climate"], "set the temperature of")
-    low, high = device.attributes.get("min_temp", degrees), device.attributes.get("max_temp", degrees)
-    if not low <= degrees <= high:
-        raise ToolError(f"{device.name} goes from {low:g} to {high:g} degrees.")
-    if device.attributes.get("temperature") is None and device.attributes.get("target_temp_low") is not None:
+    change = _adjustment(degrees, in_percent=False)
+    house = _house(ctx)
+    device = house.find(name.strip() or "thermostat", ["climate"], "set the temperature of")
+    old = device.attributes.get("temperature")
+    if old is None and device.attributes.get("target_temp_low") is not None:
         raise ToolError(f"{device.say()}. It keeps a range, which I can't change.")
-    announce(ctx, f"setting {device.name} to {degrees:g} degrees")
+    if old is None and change.direction:
+        raise ToolError(f"{device.say()}. What temperature should I set?")
+    if change.scale and change.scale != house.temperature_scale():
+        change = change.on_the_other_scale()
+    wanted = round(change.applied_to(old or 0, DEGREES_STEP), 1)
+    low, high = device.attributes.get("min_temp", wanted), device.attributes.get("max_temp", wanted)
+    if not low <= wanted <= high:
+        raise ToolError(f"{device.name} goes from {low:g} to {high:g} degrees.")
+    announce(ctx, f"setting {device.name} to {wanted:g} degrees")
     # The device may round to its own step.
     slack = (device.attributes.get("target_temp_step") or 1) / 2
 
     def obeyed(now: Device) -> bool:
         target = now.attributes.get("temperature")
-        moved = target != device.attributes.get("temperature")
-        return target == degrees or (target is not None and moved and abs(target - degrees) <= slack)
+        return target == wanted or (target is not None and target != old and abs(target - wanted) <= slack)
 
-    return home.command(device, "set_temperature", obeyed, temperature=degrees)
+    return house.command([Order(device=device, service="set_temperature", obeyed=obeyed, data={"temperature": wanted})])
 
 
-@tool(confirm=True)
+@tool(confirm=True, read_only=False, destructive=True, open_world=False)
 def control_door_or_alarm(ctx: Context, name: str, action: GuardedAction, code: str = "") -> str:
-    """Lock or unlock a door, open or close a garage, gate or blind, or arm or disarm an alarm.
+    """Lock or unlock a door, open or close a garage, gate or blind, or arm or disarm a security alarm.
 
     Args:
-        name: The device, like "front door".
+        name: The device, in the user's words.
         action: What to do.
         code: The PIN, if the user gives one.
     """
     services, states = GUARDED_ACTIONS[action]
-    home = Home(ctx)
+    house = _house(ctx)
     switching = action in ("on", "off")
-    device = home.find(name, services, f"turn {action}" if switching else action)
+    device = house.find(name, services, f"turn {action}" if switching else action)
     announce(ctx, f"turning {action} {device.name}" if switching else f"{action.removesuffix('e')}ing {device.name}")
     data = {"code": code} if code and device.domain in ("lock", "alarm_control_panel") else {}
-    return home.command(device, services[device.domain], lambda now: now.state in states, **data)
+    order = Order(device=device, service=services[device.domain], obeyed=lambda now: now.state in states, data=data)
+    return house.command([order])
 
 
-class Home:
-    """One call's view of Home Assistant."""
+def _house(ctx: Context) -> House:
+    return House(settings_of(ctx), SETTLE_SECONDS)
 
-    def __init__(self, ctx: Context) -> None:
-        settings = settings_of(ctx)
-        self._url = settings.home_assistant_url.rstrip("/").removesuffix("/api")
-        self._token = settings.home_assistant_token
-        if not (self._url and self._token):
-            raise ToolError("Home Assistant needs home_assistant_url in the settings, and HOME_ASSISTANT_TOKEN.")
-        with understanding("Home Assistant"):
-            self.devices = [device for device in map(Device.read, self._request("states")) if device.domain in KINDS]
 
-    def find_all(self, name: str, domains: Collection[str], verb: str) -> list[Device]:
-        name = limited(name, 200, "A name")
-        if found := matching(name, [device for device in self.devices if device.domain in domains]):
-            return found
-        if len(others := matching(name, self.devices)) == 1:
-            raise ToolError(f"I can't {verb} {others[0].name}: it's a {KINDS[others[0].domain].split()[0]}.")
-        raise ToolError(f'I can\'t find a device called "{name}" to {verb}.')
+def _names(devices: list[Device]) -> str:
+    return listed([device.name for device in devices], most=3)
 
-    def find(self, name: str, domains: Collection[str], verb: str) -> Device:
-        if not key_words(name):
-            raise ToolError("Which device do you mean?")
-        if len(found := self.find_all(name, domains, verb)) > 1:
-            raise which(found)
-        if found[0].state == "unavailable":
-            raise ToolError(sentence(found[0].say()))
-        return found[0]
 
-    def unguarded(self, device: Device) -> Device:
-        if is_guarded(device, self.devices):
-            raise ToolError(f"{device.name} needs the user's approval. Use control_door_or_alarm.")
-        return device
+def _adjustment(said: str | float, *, in_percent: bool) -> Adjustment:
+    return read_adjustment(limited(said, 100, "An amount") if isinstance(said, str) else said, in_percent=in_percent)
 
-    def command(self, device: Device, service: str, obeyed: Callable[[Device], bool], **data: Any) -> str:
-        """Call a service and read the state back, since Home Assistant answers 200 whether or not anything happened."""
-        with understanding("Home Assistant"):
-            self._request(f"services/{device.domain}/{service}", {"entity_id": device.id, **data})
-            deadline = time.monotonic() + SETTLE_SECONDS
-            while True:
-                now = Device.read(self._request(f"states/{device.id}"))
-                if now.state not in ("unavailable", "unknown") and obeyed(now):
-                    return sentence(now.say())
-                if time.monotonic() > deadline:
-                    raise ToolError(f"I sent the command, but {now.say()}.")
-                time.sleep(0.2)
 
-    def _request(self, path: str, body: dict[str, Any] | None = None) -> Any:
-        return request("Home Assistant", f"{self._url}/api/{path}", body=body, token=self._token)
+def _dimming(light: Device, change: Adjustment) -> Order:
+    level = change.applied_to((light.percent or 0) if light.state == "on" else 0, PERCENT_STEP)
+    if not (level or change.direction):
+        return Order(device=light, service="turn_off", obeyed=lambda now: now.state == "off")
+    percent = min(100, max(1, round(level)))
+    return Order(
+        device=light,
+        service="turn_on",
+        obeyed=lambda now: now.state == "on" and abs((now.percent or 0) - percent) <= 2,
+        data={"brightness_pct": percent},
+    )

@@ -1,23 +1,25 @@
 """The weather, from Open-Meteo.com (CC BY 4.0; free for non-commercial use, with no key)."""
 
 import os
-from datetime import date
-from typing import Any, Literal
+from datetime import date, timedelta
+from typing import Any
 
 from deftool import Context, ToolError, tool
-from deftool.assistant.language.times import WEEKDAYS
+from deftool.assistant.language.places import province
+from deftool.assistant.language.times import read_days, say_date
 from deftool.assistant.language.words import counted, limited, listed, sentence
-from deftool.assistant.stock._places import find_place, is_here
+from deftool.assistant.stock._places import Place, find_place, is_here
 from deftool.assistant.stock._shared import announce, settings_of
 from deftool.assistant.stock._web import request, understanding
 
-Day = Literal["today", "tomorrow", "monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
-
+USUAL_DAYS = 7
+MOST_DAYS = 16
+# Each is also a city, which is what the geocoder finds.
+CITY_STATES = ("New York", "Washington", "Washington DC", "Quebec")
 QUERY = {
     "current": "temperature_2m,weather_code,wind_speed_10m",
     "daily": "weather_code,temperature_2m_max,temperature_2m_min,precipitation_probability_max",
     "timezone": "auto",  # So that "tomorrow" is the place's own.
-    "forecast_days": 7,
 }
 UNITS = {
     "metric": {"temperature_unit": "celsius", "wind_speed_unit": "kmh"},
@@ -49,39 +51,53 @@ SNOW_CODES = (71, 73, 75, 77, 85, 86)
 
 
 @tool(read_only=True, open_world=True)
-def get_weather(ctx: Context, place: str = "", day: Day = "today") -> str:
+def get_weather(ctx: Context, place: str = "", day: str = "") -> str:
     """Get the weather now, or the forecast.
 
     Args:
         place: A city, if the user names one.
-        day: Which day.
+        day: Which day, if the user says.
     """
     settings = settings_of(ctx)
     place = settings.home_town if is_here(place := limited(place, 200, "A place")) else place
     if not place:
         raise ToolError("There is no home town in my settings. Which place do you want the weather for?")
+    if (state := province(place)) and (state.name not in CITY_STATES or "state" in place.lower()):
+        raise ToolError(f"Which town in {state.name} do you want the weather for?")
+    day = limited(day, 100, "A day") or "today"
     announce(ctx, f"finding the weather in {place}")
     town = find_place(place)
-    url = os.environ.get("OPEN_METEO_URL") or "https://api.open-meteo.com"
-    query = {"latitude": town.latitude, "longitude": town.longitude, **QUERY, **UNITS[settings.units]}
     with understanding("Open-Meteo"):
-        reply = request("Open-Meteo", f"{url.rstrip('/')}/v1/forecast", query=query)
-        scale = f" {UNITS[settings.units]['temperature_unit'].title()}"
-        forecast = _forecast(reply["daily"], day)
-        if day == "today" and reply["current"].get("temperature_2m") is not None:
-            now = _now(reply["current"], scale, "kilometer" if settings.units == "metric" else "mile")
-            outlook = _outlook(forecast)
-            return f"In {town.name}, it's {now}." + (f" Today, expect {listed(outlook)}." if outlook else "")
-        if not (outlook := _sky(forecast) + _outlook(forecast, scale)):
-            raise ToolError(f"Open-Meteo has no forecast for {town.name} on that day.")
-        return sentence(f"{f'on {day.title()}' if day in WEEKDAYS else day} in {town.name}, expect {listed(outlook)}")
+        reply = _fetch(town, settings.units, USUAL_DAYS)
+        today = date.fromisoformat(reply["daily"]["time"][0])
+        first, *others = read_days(day, today)
+        days = [first, *(each for each in others if each == first + timedelta(days=1))]  # A weekend has two.
+        if first < today or (days[-1] - today).days >= MOST_DAYS:
+            raise ToolError(f"The forecast covers today and the next {MOST_DAYS - 1} days.")
+        if (days[-1] - today).days >= USUAL_DAYS:
+            reply = _fetch(town, settings.units, MOST_DAYS)
+        return " ".join(_report(reply, town, settings.units, each, today) for each in days)
 
 
-def _forecast(daily: dict[str, list[Any]], day: Day) -> dict[str, Any]:
-    """One day's values. Any of them may be null."""
-    weekdays = [WEEKDAYS[date.fromisoformat(text).weekday()] for text in daily["time"]]
-    index = weekdays.index(day) if day in WEEKDAYS else ("today", "tomorrow").index(day)
-    return {name: values[index] for name, values in daily.items()}
+def _fetch(town: Place, units: str, days: int) -> Any:
+    url = os.environ.get("OPEN_METEO_URL") or "https://api.open-meteo.com"
+    query = {"latitude": town.latitude, "longitude": town.longitude, "forecast_days": days, **QUERY, **UNITS[units]}
+    return request("Open-Meteo", f"{url.rstrip('/')}/v1/forecast", query=query)
+
+
+def _report(reply: dict[str, Any], town: Place, units: str, day: date, today: date) -> str:
+    """Any of a day's values may be null."""
+    ahead = (day - today).days
+    forecast = {name: values[ahead] for name, values in reply["daily"].items()}
+    scale = f" {UNITS[units]['temperature_unit'].title()}"
+    if not ahead and reply["current"].get("temperature_2m") is not None:
+        now = _now(reply["current"], scale, "kilometer" if units == "metric" else "mile")
+        outlook = _outlook(forecast)
+        return f"In {town.name}, it's {now}." + (f" Today, expect {listed(outlook)}." if outlook else "")
+    if not (outlook := _sky(forecast) + _outlook(forecast, scale)):
+        raise ToolError(f"Open-Meteo has no forecast for {town.name} on that day.")
+    name = ("today", "tomorrow")[ahead] if ahead < 2 else f"on {day:%A}" if ahead < 7 else f"on {say_date(day)}"
+    return sentence(f"{name} in {town.name}, expect {listed(outlook)}")
 
 
 def _now(current: dict[str, Any], scale: str, distance: str) -> str:

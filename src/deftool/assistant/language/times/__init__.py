@@ -1,7 +1,7 @@
 """Moments and lengths of time, to and from words. A moment is a Unix time, so changing the clocks never moves it."""
 
 from deftool.assistant.language.times.clocks import TimeOfDay, lean_of
-from deftool.assistant.language.times.days import read_days
+from deftool.assistant.language.times.days import as_day_count, read_days
 from deftool.assistant.language.times.lengths import LENGTH, Length, read_length
 from deftool.assistant.language.times.moments import When, read_when
 from deftool.assistant.language.times.repeats import Repeat
@@ -26,6 +26,7 @@ __all__ = [
     "TimeOfDay",
     "Unreadable",
     "When",
+    "as_day_count",
     "lean_of",
     "normalized",
     "read_days",

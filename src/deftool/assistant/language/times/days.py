@@ -1,6 +1,7 @@
 """Days: "the 15th", "Friday next week", "this weekend", "Christmas"."""
 
 import calendar
+import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from datetime import date, timedelta
@@ -33,12 +34,27 @@ def read_days(text: str, today: date, *, past: bool = False) -> Days:
 
     def reader(scanner: Scanner) -> Days:
         scanner.take("until|since")
-        scanner.take("(?:in the )?(?:morning|afternoon|evening|night)")
         if found := scanner.take(rf"(?:in )?({LENGTH})(?: from (?:now|today)|( ago))?"):
-            return (length_of(found[1]).after(today, -1 if found[2] else 1),)
-        return take_days(scanner, today, -1 if past else 1) or ((today,) if scanner.take("now|this|later") else _fail())
+            length = length_of(found[1])
+            return _fail() if length.seconds else (length.after(today, -1 if found[2] else 1),)
+        days = take_days(scanner, today, -1 if past else 1)
+        is_now = scanner.take("(?:in the )?(?:morning|afternoon|evening|night)|(?:right )?now|later|current")
+        return days or ((today,) if is_now else _fail())
 
-    return read(text, reader, f'I can\'t read "{text}" as a date. Which day and month do you mean?')
+    return read(text, reader, f'I can\'t read "{text}" as a date. Which day do you mean?')
+
+
+def as_day_count(text: str) -> tuple[str, str] | None:
+    """The end and the start, if the text asks for the days between them. Either may be empty."""
+    asking = r"(?:how many |number of )?days(?: are| is)?(?: there| it| left)?"
+    for pattern in (
+        r"(?P<until>\d{4}-\d\d-\d\d|today) ?(?:-|minus) ?(?P<since>\d{4}-\d\d-\d\d|today)",
+        rf"{asking} (?:between|from) (?P<since>.+?) (?:and|to|until) (?P<until>.+)",
+        rf"{asking} (?:(?:until|till|to|before) (?P<until>.+)|since (?P<since>.+))",
+    ):
+        if found := re.fullmatch(pattern, text.rstrip("?. "), re.I):
+            return found["until"] or "", found["since"] or ""
+    return None
 
 
 def take_days(scanner: Scanner, today: date, step: int = 1) -> Days:
