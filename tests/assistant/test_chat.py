@@ -71,7 +71,7 @@ def test_json_prints_one_object_a_turn_and_nothing_else():
         call("weather", city=""),
         call("weather", city="Oslo"),
         "It rains.",
-        429,
+        *[429] * 3,
         call("unlock", door="back"),
         last_result,
     )
@@ -84,7 +84,7 @@ def test_json_prints_one_object_a_turn_and_nothing_else():
     assert (turns[0]["reply"], turns[1]["reply"], turns[1]["calls"]) == ("It rains.", "", [])
     assert not turns[2]["calls"][0]["ok"] and "--yes" in turns[2]["reply"]
     assert "Miles is finding the weather in Oslo…" in run.stderr and "rate limit" in run.stderr
-    assert len(server.requests[4]["messages"]) == 2 and run.returncode == 1
+    assert len(server.requests[6]["messages"]) == 2 and run.returncode == 1
     assert "No city" in run.stderr and "Traceback" not in run.stderr
 
 

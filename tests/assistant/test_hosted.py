@@ -118,12 +118,12 @@ def test_a_models_mistakes_do_not_spoil_the_history(serve, vendor):
 
 @each_vendor
 def test_each_fault_is_one_line_and_the_conversation_survives(serve, vendor):
-    faults = [401, "Bad key secret-of-..."], [429, "Slow\ndown"], [404, "No such model"], 503, ["Half a", DROP]
-    server = serve(vendor, *faults, [call("add", a=1, b=2), DROP], "Fine.")
+    faults = [401, "Bad key secret-of-..."], *[[429, "Slow\ndown"]] * 3, [404, "No such model"], *[503] * 3
+    server = serve(vendor, *faults, ["Half a", DROP], [call("add", a=1, b=2), DROP], "Fine.")
     *errors, last = outcomes(turns := talk(f"{vendor}:m", *["Hello"] * 7, tools=()))
     expected = [VENDORS[vendor][2], "rate limit", "No such model", "503", "lost", "lost"]
     assert all(word in error and "\n" not in error for word, error in zip(expected, errors, strict=True)), errors
-    assert "secret" not in errors[0] and last == "Fine." and not turns[5].calls and len(server.requests) == 7
+    assert "secret" not in errors[0] and last == "Fine." and not turns[5].calls and len(server.requests) == 11
 
 
 @pytest.mark.parametrize(
@@ -291,3 +291,10 @@ def test_a_compatible_server_gets_its_reasoning_and_signatures_back():
 def test_a_name_that_chooses_no_model(name, message):
     with pytest.raises(ModelError, match=message):
         open_model(name)
+
+
+@each_vendor
+def test_a_busy_service_is_asked_again_and_no_tool_runs_twice(serve, vendor):
+    server = serve(vendor, call("add", a=1, b=2), 429, 503, "Three.")
+    [turn] = talk(f"{vendor}:m", "1 + 2?")
+    assert (turn.reply, len(turn.calls), len(server.requests)) == ("Three.", 1, 4)

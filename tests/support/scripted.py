@@ -105,14 +105,16 @@ class Handler(BaseHTTPRequestHandler):
                 raise ConnectionError
             yield part
 
-    def refuse(self, status, message="Refused by the script."):
-        self.send_json(status, {"error": {"code": status, "message": message}})
+    def refuse(self, status, message="Refused by the script.", headers=(), more=()):
+        self.send_json(status, {"error": {"code": status, "message": message, **dict(more)}}, headers)
 
-    def send_json(self, status, body):
+    def send_json(self, status, body, headers=()):
         data = json.dumps(body).encode()
         self.send_response(status)
         self.send_header("Content-Type", "application/json")
         self.send_header("Content-Length", str(len(data)))
+        for name, value in ({"Retry-After": "0.01"} | dict(headers)).items():
+            self.send_header(name, value)
         if 300 <= status < 400:
             self.send_header("Location", body["error"]["message"])
         self.end_headers()

@@ -9,6 +9,8 @@ from urllib.parse import SplitResult, parse_qsl, urlsplit
 
 from deftool.assistant.models.base import Message, ModelError, Request
 from deftool.assistant.models.hosted import HostedModel, Json
+from deftool.assistant.models.refusals import Refusal
+from deftool.assistant.models.thinking import WithoutThinking
 from deftool.core import Call
 from deftool.extras import needs
 
@@ -16,7 +18,6 @@ with needs("openai"):
     import openai
 
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
-OLLAMA_PORT = 11434
 
 
 class CompatibleModel(HostedModel):
@@ -28,7 +29,7 @@ class CompatibleModel(HostedModel):
     max_tools = 32
 
     def __init__(self, url: str, model: str = "") -> None:
-        address = _split(url)
+        address = split_url(url)
         if address.username or address.password:
             raise ModelError(f"Take the user and password out of the model's URL, and set {self.key_variable}.")
         path = address.path.rstrip("/").removesuffix("/chat/completions") if address.path.strip("/") else "/v1"
@@ -63,11 +64,14 @@ class CompatibleModel(HostedModel):
     async def close(self) -> None:
         await self._client.close()
 
-    async def _stream(self, request: Request, tools: list[Json]) -> AsyncGenerator[str | Message, None]:
+    def _body(self, request: Request, tools: list[Json]) -> Json:
         messages = [{"role": "system", "content": request.system}, *self._history(request.messages)]
-        body: Json = {"messages": [], "extra_body": {"messages": messages} | ({"tools": tools} if tools else {})}
-        text, reasoning, reason = "", "", None
-        calls = _Calls()
+        return {"messages": messages} | ({"tools": tools} if tools else {})
+
+    async def _stream(self, request: Request, tools: list[Json]) -> AsyncGenerator[str | Message, None]:
+        body: Json = {"messages": [], "extra_body": self._body(request, tools)}
+        text, reason = "", None
+        calls, reasoning, spoken = _Calls(), _Reasoning(), WithoutThinking()
         # The SDK's own reader hides "[DONE]", which is all that tells some servers' end from a lost connection.
         create = self._client.chat.completions.with_streaming_response.create
         async with create(model=self._model, stream=True, **body) as response, aclosing(_chunks(response)) as chunks:
@@ -76,43 +80,54 @@ class CompatibleModel(HostedModel):
                     reason = reason or "stop"
                     break
                 if chunk.get("error"):
-                    raise self._refused(None, chunk)
+                    raise Refusal(None, chunk)
                 for choice in chunk.get("choices") or ():
                     delta = choice.get("delta") or choice.get("message") or {}
                     reason = choice.get("finish_reason") or reason
-                    reasoning += delta.get("reasoning_content") or ""
+                    reasoning.add(delta)
                     for piece in delta.get("tool_calls") or ():
                         calls.add(piece)
-                    if said := delta.get("content") or delta.get("refusal"):
+                    if said := spoken.add(_text_of(delta.get("content") or delta.get("refusal") or "")):
                         text += said
                         yield said
         if reason is None:
             raise self._dropped()
+        if said := spoken.finish():
+            text += said
+            yield said
         whole = {"message": {"role": "assistant", "tool_calls": calls.all}, "finish_reason": reason}
-        yield self._message(text, whole, (reasoning, [call.get("extra_content") for call in calls.all]))
+        yield self._message(text, whole, (reasoning.fields, [call.get("extra_content") for call in calls.all]))
 
     def _assistant(self, text: str, calls: Sequence[Call], native: Any) -> list[Json]:
-        """DeepSeek needs its reasoning back beside its calls, and Gemini its signatures in `extra_content`."""
-        reasoning, extras = native or ("", [None] * len(calls))
+        """Reasoning goes back beside the calls that it led to, and Gemini's signatures in `extra_content`."""
+        reasoning, extras = native or ({}, [None] * len(calls))
         message: Json = {"role": "assistant", "content": text}
         for call, extra in zip(calls, extras, strict=True):
             function = {"name": call.name, "arguments": json.dumps(call.arguments, ensure_ascii=False)}
             entry = {"id": call.id, "type": "function", "function": function}
             message.setdefault("tool_calls", []).append(entry | {"extra_content": extra} if extra else entry)
-        return [message | {"reasoning_content": reasoning} if reasoning and calls else message]
+        return [message | reasoning if calls else message]
 
 
-class OllamaModel(CompatibleModel):
-    context_tokens = 4_096  # Ollama's default on most machines. It cuts a longer prompt without a word.
-    max_tools = 20
+class _Reasoning:
+    """Joins streamed reasoning, in each field that a server may use for it."""
 
-    def __init__(self, model: str = "") -> None:
-        host = os.environ.get("OLLAMA_HOST", "").strip() or "127.0.0.1"
-        if "://" not in host:
-            address = _split(f"http://{'127.0.0.1' * host.startswith(':')}{host}")
-            host = f"http://{address.netloc}{'' if address.port else f':{OLLAMA_PORT}'}{address.path}"
-        super().__init__(f"{host.rstrip('/').removesuffix('/v1').replace('//0.0.0.0', '//127.0.0.1')}/v1", model)
-        self.name, self.service = f"ollama:{model}", f"Ollama at {self.service}"
+    def __init__(self) -> None:
+        self.fields: Json = {}
+
+    def add(self, delta: Json) -> None:
+        for field in ("reasoning_content", "reasoning"):  # DeepSeek's name, and that of Ollama and OpenRouter.
+            if isinstance(piece := delta.get(field), str) and piece:
+                self.fields[field] = self.fields.get(field, "") + piece
+        for piece in delta.get("reasoning_details") or ():
+            # OpenRouter sends a block in pieces, and its signature holds only for the whole.
+            blocks = self.fields.setdefault("reasoning_details", [])
+            joined = {"reasoning.text": "text", "reasoning.summary": "summary"}.get(piece.get("type"))
+            if joined and blocks and all(blocks[-1].get(key) == piece.get(key) for key in ("type", "index")):
+                whole = (blocks[-1].get(joined) or "") + (piece.get(joined) or "")
+                blocks[-1] |= {key: value for key, value in piece.items() if value} | {joined: whole}
+            else:
+                blocks.append(dict(piece))
 
 
 class _Calls:
@@ -132,6 +147,15 @@ class _Calls:
         call["function"]["arguments"] += arguments if isinstance(arguments, str) else json.dumps(arguments)
         call["function"]["name"] = function.get("name") or call["function"]["name"]
         call["extra_content"] = piece.get("extra_content") or call.get("extra_content")
+
+
+def _text_of(content: str | list[Any]) -> str:
+    """Mistral's reasoning models send a list of parts, some of which are thinking."""
+    if isinstance(content, str):
+        return content
+    return "".join(
+        part if isinstance(part, str) else part["text"] if part["type"] == "text" else "" for part in content
+    )
 
 
 def _starts_another(piece: Json, call: Json) -> bool:
@@ -167,7 +191,7 @@ async def _lines(blocks: AsyncIterator[bytes]) -> AsyncIterator[bytes]:
     yield rest
 
 
-def _split(url: str) -> SplitResult:
+def split_url(url: str) -> SplitResult:
     try:
         address = urlsplit(url)
         if address.hostname and address.port != 0:

@@ -1,6 +1,6 @@
 """What the models behind an HTTP API share: keys, history in a vendor's format, and errors as one line."""
 
-import json
+import asyncio
 import os
 import re
 from abc import ABC, abstractmethod
@@ -11,23 +11,22 @@ from typing import Any
 
 from deftool import formats
 from deftool.assistant.events import Notice
-from deftool.assistant.models.base import ContextFull, Message, ModelError, Native, Request
-from deftool.core import Call, Tool, mask
+from deftool.assistant.models.base import Message, ModelError, Native, Request
+from deftool.assistant.models.refusals import Refusal
+from deftool.core import Call, Image, Result, Tool
 
 Json = dict[str, Any]
 
-ERROR_CHARACTERS = 300
-TOO_LONG = re.compile(r"context.{0,12}(length|size|window)|prompt is too long|exceeds the maximum number of tok", re.I)
-
-
-class _BadRequest(ModelError):
-    """Something in the request was refused, before any of a reply came."""
+RETRIES = 2
+NOTICED_SECONDS = 2
+NO_TOOLS = "You have no tools. If you are asked to do something, say that you cannot."
+NO_IMAGE = "[An image in this result could not be shown to you.]"
 
 
 class HostedModel(ABC):
     """A subclass makes its SDK's client, streams one reply, and spells user and assistant messages.
 
-    Clients follow no redirect, which could take a key to another host. They do not retry, since someone is waiting.
+    Clients follow no redirect, which could take a key to another host. Retrying is done here, not by them.
     History goes in `extra_body` where an SDK has it: walking typed arguments costs more than all the rest of a turn.
     """
 
@@ -40,41 +39,57 @@ class HostedModel(ABC):
         self.name = name
         self.service = service
         self._left_out: set[str] = set()
-        self._sees = True
+        self._takes_tools = True
+        self._images: dict[Image, bool] = {}  # Whether the service accepted each.
 
     async def warm(self, request: Request) -> None:  # noqa: B027 - These services cache prefixes by themselves.
         pass
 
     async def reply(self, request: Request) -> AsyncGenerator[str | Notice | Message, None]:
+        """A request that was refused before any of a reply came is sent again, without what may have caused that."""
         unfit = self._unfit(request.tools)
         for name in unfit.keys() - self._left_out:
             yield Notice(text=f"The tool {name} is not offered to {self.service}. {unfit[name]}")
         self._left_out |= unfit.keys()
         tools = formats.definitions([tool for tool in request.tools if tool.name not in unfit], self.format, False)
-        blind = replace(request, messages=[_without_images(message) for message in request.messages])
-        try:
-            async with aclosing(self._answer(request if self._sees else blind, tools)) as pieces:
-                async for piece in pieces:
-                    yield piece
-        except _BadRequest:
-            # Servers refuse images in many wordings. If it works without them, they were the cause.
-            if not (self._sees and any(map(_has_images, request.messages))):
-                raise
-            async with aclosing(self._answer(blind, tools)) as pieces:
-                async for piece in pieces:
-                    yield piece
-            self._sees = False
-            yield Notice(text=f"{self.name} refused an image, so images are now left out.")
-
-    async def _answer(self, request: Request, tools: list[Json]) -> AsyncGenerator[str | Message, None]:
-        try:
-            async with aclosing(self._stream(request, tools)) as pieces:
-                async for piece in pieces:
-                    yield piece
-        except ModelError:
-            raise
-        except Exception as error:  # Each SDK has its own errors, and lets those of its HTTP library through.
-            raise self._explained(error) from error
+        images = {image for message in request.messages for _, result in message.results for image in result.images}
+        self._images = {image: accepted for image, accepted in self._images.items() if image in images}
+        untried = sorted(images - self._images.keys(), key=lambda image: len(image.data), reverse=True)
+        suspects: list[Image] = []
+        retries, began = 0, False
+        while True:
+            hidden = {*suspects, *(image for image, accepted in self._images.items() if not accepted)}
+            sent = (
+                replace(request, messages=[_without(hidden, each) for each in request.messages]) if hidden else request
+            )
+            if not self._takes_tools:
+                sent, tools = replace(sent, system=f"{sent.system}\n{NO_TOOLS}"), []
+            try:
+                async with aclosing(self._stream(sent, tools)) as pieces:
+                    async for piece in pieces:
+                        began = True
+                        yield piece
+                break
+            except Exception as error:  # Each SDK has its own errors, and lets those of its HTTP library through.
+                refusal = Refusal.of(error)
+                if began or refusal is None:
+                    raise self._explained(error) from error
+                if tools and refusal.of_tools:
+                    self._takes_tools = False
+                    yield Notice(text=f"{self.name} cannot use tools, so it can only talk.")
+                elif refusal.of_content and len(suspects) < len(untried):
+                    # Servers refuse images in many wordings. If it works without one, that was the cause.
+                    suspects = untried if suspects else untried[:1]
+                elif retries < RETRIES and (seconds := refusal.wait(retries)) is not None:
+                    if seconds >= NOTICED_SECONDS:
+                        yield Notice(text=f"{self.service} is busy. Trying again in {seconds:.0f} seconds.")
+                    retries += 1
+                    await asyncio.sleep(seconds)
+                else:
+                    raise self._explained(error) from error
+        self._images |= {image: image not in suspects for image in untried}
+        if suspects:
+            yield Notice(text=f"{self.name} refused an image, so it was left out.")
 
     @abstractmethod
     async def close(self) -> None: ...
@@ -130,39 +145,22 @@ class HostedModel(ABC):
         return ModelError(f"The connection to {self.service} was lost before the reply ended. Ask again.")
 
     def _explained(self, error: Exception) -> ModelError:
-        status = getattr(error, "status_code", None) or getattr(error, "code", None)
-        detail = getattr(error, "body", None) or getattr(error, "message", None)
-        if isinstance(status, int) or isinstance(detail, dict):
-            return self._refused(status, detail)
+        if isinstance(error, ModelError):
+            return error
+        if refusal := Refusal.of(error):
+            return refusal.explained(self.service, self.key_variable)
         cause = error.__cause__ or error
         if type(cause).__name__.startswith(("Connect", "ClientConnector")):
             return ModelError(f"Cannot reach {self.service}. Check the address, the network and that it is running.")
         return ModelError(f"The reply from {self.service} broke off ({type(cause).__name__}). Ask again.")
 
-    def _refused(self, status: object, detail: object) -> ModelError:
-        while isinstance(detail, dict):
-            detail = detail.get("error") or detail.get("message") or json.dumps(detail)
-        reason = " ".join(mask(str(detail)).split())[:ERROR_CHARACTERS]
-        if status == 401 or (status in (400, 403) and "API key" in reason):  # The reason may quote part of the key.
-            return ModelError(f"{self.service} refused the key. Check {self.key_variable}.")
-        if status == 429:
-            return ModelError(f"{self.service} says that a rate limit or quota was reached: {reason}")
-        code = f" (HTTP {status})" if isinstance(status, int) and status != 200 else ""
-        line = f"{self.service} could not answer{code}: {reason}"
-        if status == 413 or TOO_LONG.search(reason):
-            return ContextFull(line)
-        about_content = status in (400, 422) or (status in (404, 500) and "image" in reason)
-        return _BadRequest(line) if about_content else ModelError(line)
 
+def _without(hidden: set[Image], message: Message) -> Message:
+    def shown(result: Result) -> Result:
+        images = tuple(image for image in result.images if image not in hidden)
+        return result if images == result.images else replace(result, images=images, text=f"{result.text}\n{NO_IMAGE}")
 
-def _has_images(message: Message) -> bool:
-    return any(result.images for _, result in message.results)
-
-
-def _without_images(message: Message) -> Message:
-    if not _has_images(message):
-        return message
-    return replace(message, results=tuple((call, replace(result, images=())) for call, result in message.results))
+    return replace(message, results=tuple((call, shown(each)) for call, each in message.results))
 
 
 def _replayable(call: Call) -> Call:

@@ -34,11 +34,15 @@ def _open(name: str) -> Model:
         from deftool.assistant.models.gemini import GeminiModel
 
         return GeminiModel(rest)
-    if prefix in ("ollama", "http", "https"):
-        from deftool.assistant.models.compatible import CompatibleModel, OllamaModel
+    if prefix == "ollama":
+        from deftool.assistant.models.ollama import OllamaModel
+
+        return OllamaModel(rest)
+    if prefix in ("http", "https"):
+        from deftool.assistant.models.compatible import CompatibleModel
 
         url, _, model = name.partition("#")
-        return OllamaModel(rest) if prefix == "ollama" else CompatibleModel(url, model)
+        return CompatibleModel(url, model)
     if name in ("", "local") or "/" in name or name.lower().endswith(".gguf") or os.path.isfile(name):
         from deftool.assistant.models.local import LocalModel
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from deftool.assistant.models.base import Message, Request
 from deftool.assistant.models.hosted import HostedModel, Json
+from deftool.assistant.models.refusals import Refusal
 from deftool.core import Call
 from deftool.extras import needs
 
@@ -45,9 +46,9 @@ class OpenAIModel(HostedModel):
                     yield self._message(text, response | {"output": items}, items)
                     return
                 elif event.type == "response.failed":
-                    raise self._refused(None, event.response.error.message if event.response.error else "it failed")
+                    raise Refusal(None, event.response.error.message if event.response.error else "it failed")
                 elif event.type == "error":
-                    raise self._refused(None, event.message)
+                    raise Refusal(None, event.message)
         raise self._dropped()
 
     def _assistant(self, text: str, calls: Sequence[Call], native: Any) -> list[Json]:
