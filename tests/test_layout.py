@@ -9,7 +9,10 @@ import pytest
 from support.docs import ROOT
 
 SOURCE = ROOT / "src" / "deftool"
-LAYERS = "extras hub threads core schema define calls formats search toolbox plugins mcp assistant cli".split()  # noqa: SIM905
+LAYERS = [
+    "extras", "hub", "threads", "core", "schema", "define", "calls", "formats", "search", "toolbox", "plugins", "mcp",
+    "assistant", "evaluation", "cli",
+]  # fmt: skip
 # Their modules are entry points in the manual.
 WITHOUT_A_FACE = {"assistant"}
 

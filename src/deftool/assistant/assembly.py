@@ -6,9 +6,7 @@ from contextlib import ExitStack, contextmanager
 from deftool.assistant.conversation import Conversation
 from deftool.assistant.settings import Settings, SettingsError
 from deftool.assistant.stock import due_timers, load_stock
-from deftool.assistant.stock.memory import asks_for_a_fact
 from deftool.assistant.store import Store
-from deftool.core import Call
 from deftool.toolbox import Toolbox
 
 # A request for these seldom resembles their descriptions, so search would miss them.
@@ -27,18 +25,12 @@ def open_assistant(
         stock_tools = stack.enter_context(load_stock(settings)) if stock else Toolbox()
         servers = stack.enter_context(_connect(settings))
         tools = stack.enter_context(Toolbox([stock_tools, servers, plugins], replace=True))
-
-        def hint(request: str) -> Call | None:
-            is_ours = "recall" in stock_tools and tools["recall"] is stock_tools["recall"]
-            return Call(name="recall", arguments={"about": request}) if is_ours and asks_for_a_fact(request) else None
-
         conversation = Conversation(
             tools,
             settings=settings,
             store=Store(),
             timers=due_timers() if stock and timers else None,
             favourites=sorted(stock_tools.names, key=lambda name: name not in HARD_TO_FIND),
-            hints=hint,
         )
         for problem in (*stock_tools.problems, *servers.problems):
             conversation.notify(str(problem))

@@ -18,7 +18,6 @@ from deftool.assistant.settings import Settings
 from deftool.assistant.store import Store, StoreError
 from deftool.assistant.turn import Turn
 from deftool.core import Call, describe, mask
-from deftool.extras import MissingExtra
 from deftool.threads import in_thread
 from deftool.toolbox import Toolbox
 
@@ -28,7 +27,7 @@ class Conversation:
 
     `model` is a Model or a name as `--model` takes it, and is opened at first use. With a `store`, each turn is saved.
     `timers` gives a sentence whenever one is due. When there are too many tools to offer, the first of `favourites`
-    are still offered every time. `hints` gives a request's `Request.hint`.
+    are still offered every time.
     """
 
     def __init__(
@@ -40,14 +39,12 @@ class Conversation:
         store: Store | None = None,
         timers: AsyncIterable[str] | None = None,
         favourites: Sequence[str] = (),
-        hints: Callable[[str], Call | None] | None = None,
     ) -> None:
         self.tools = Toolbox() if tools is None else tools
         self.settings = settings or Settings()
         self._model = self.settings.model if model is None else model
         self._store = store
         self._favourites = favourites
-        self._hints = hints
         self._alerts = Alerts(self.tools, timers)
         self._id = uuid.uuid4().hex
         self._history = History()
@@ -73,7 +70,7 @@ class Conversation:
         """Take a turn, after stopping any that is running. Faults are events, and the last event is always Done."""
         await self._idle()
         turn = Turn(text, self.tools)
-        work = self._work = asyncio.create_task(self._run(turn, text))
+        work = self._work = asyncio.create_task(self._run(turn))
         ending = self._ending = asyncio.create_task(self._end(turn, work))
         try:
             while not isinstance(event := await turn.events.get(), Done):
@@ -167,15 +164,11 @@ class Conversation:
 
     async def _load(self, model: Model) -> tuple[Model, Prompter]:
         prompter = Prompter(model, self.settings, self.tools, self._favourites)
-        try:
-            await prompter.warm()
-        except (MissingExtra, OSError) as error:
-            raise ModelError(str(error)) from error
+        await prompter.warm()
         return model, prompter
 
-    async def _run(self, turn: Turn, text: str) -> None:
-        hint = await in_thread(self._hints, text) if self._hints else None
-        await turn.run(*await self._ready_model(), self._history, hint)
+    async def _run(self, turn: Turn) -> None:
+        await turn.run(*await self._ready_model(), self._history)
 
     async def _end(self, turn: Turn, work: asyncio.Task[None]) -> None:
         try:

@@ -6,9 +6,10 @@ from itertools import islice
 from pydantic_core import to_json
 
 from deftool.assistant.history import History, size, tokens
-from deftool.assistant.models.base import Message, Model, Request
+from deftool.assistant.models.base import Message, Model, ModelError, Request
 from deftool.assistant.settings import SMALLEST, Settings
 from deftool.core import Tool
+from deftool.extras import MissingExtra
 from deftool.threads import in_thread
 from deftool.toolbox import Toolbox
 
@@ -42,13 +43,16 @@ class Prompter:
         self._refused_tokens: int | None = None
 
     async def warm(self) -> None:
-        await self._model.warm(self._prefix())
+        try:
+            await self._model.warm(self._prefix())
+        except (MissingExtra, OSError) as error:
+            raise ModelError(str(error)) from error
         await self.opening("hello", History())  # If tools are to be searched, this builds the index.
 
     def _prefix(self) -> Request:
         """The part that every request starts with."""
         tools = self._box.tools
-        if len(tools) > self._max_tools or _size(tools) > self._tool_tokens:
+        if len(tools) > self._max_tools or definition_tokens(tools) > self._tool_tokens:
             favourites = self._named(self._favourites)
             tools = _within(favourites, self._max_tools // 2, self._tool_tokens // 2)
         return Request(system=self._system, tools=tools, fixed_tools=len(tools))
@@ -72,17 +76,17 @@ class Prompter:
             kept = await in_thread(search, before)
         found = await in_thread(search, text)
         names = dict.fromkeys([*found[:1], *kept[: max(1, places // 3)], *found, *kept])
-        extra = _within(self._named(names), places, self._tool_tokens - _size(prefix.tools))
+        extra = _within(self._named(names), places, self._tool_tokens - definition_tokens(prefix.tools))
         return Request(system=self._system, tools=[*prefix.tools, *extra], fixed_tools=len(fixed))
 
     def budget(self, opening: Request) -> int:
         """The tokens that `opening` leaves for messages."""
         context = self._context_tokens
-        return context - min(context // 8, REPLY_TOKENS) - tokens(opening.system) - _size(opening.tools)
+        return context - min(context // 8, REPLY_TOKENS) - tokens(opening.system) - definition_tokens(opening.tools)
 
     def shrink(self, refused: Request) -> bool:
         """Learn from a request that was too long. False if a smaller one cannot be made."""
-        estimate = tokens(refused.system) + _size(refused.tools) + size(refused.messages)
+        estimate = tokens(refused.system) + definition_tokens(refused.tools) + size(refused.messages)
         smaller = max(estimate * 2 // 3, SMALLEST["context_tokens"])
         if smaller >= min(estimate, self._context_tokens):
             return False
@@ -116,14 +120,15 @@ def _recent(messages: Sequence[Message]) -> tuple[list[str], str]:
     return list(used), messages[starts[0]].text
 
 
-def _size(tools: Iterable[Tool]) -> int:
+def definition_tokens(tools: Iterable[Tool]) -> int:
+    """An estimate, since each model counts in its own way."""
     return sum(len(to_json([tool.name, tool.description, tool.parameters])) // SCHEMA_BYTES_PER_TOKEN for tool in tools)
 
 
 def _within(tools: Iterable[Tool], count: int, budget: int) -> list[Tool]:
     chosen: list[Tool] = []
     for tool in tools:
-        if len(chosen) < count and (cost := _size([tool])) <= budget:
+        if len(chosen) < count and (cost := definition_tokens([tool])) <= budget:
             chosen.append(tool)
             budget -= cost
     return chosen

@@ -27,9 +27,8 @@ class Turn:
     def __init__(self, text: str, tools: Toolbox) -> None:
         self.events: asyncio.Queue[Event] = asyncio.Queue()
         self.emit = self.events.put_nowait
-        self._heard = text.encode(errors="replace").decode()  # A lone surrogate cannot be sent or stored.
-        now = datetime.now().astimezone()
-        self.messages = [Message(role="user", text=self._heard, time=f"{now:%A %Y-%m-%d %H:%M %z}")]
+        self.messages = [user_message(text)]
+        self._heard = self.messages[0].text
         self._tools = tools
         self._loop = asyncio.get_running_loop()
         self._started = time.perf_counter()
@@ -38,14 +37,14 @@ class Turn:
         self._returned: dict[str, Returned] = {}
         self._approvals: list[Approval] = []
 
-    async def run(self, model: Model, prompter: Prompter, history: History, hint: Call | None) -> None:
+    async def run(self, model: Model, prompter: Prompter, history: History) -> None:
         if not self._heard.strip():
             raise ModelError("There is nothing to answer: the request is empty.")
         opening = await prompter.opening(self._heard, history)
         rounds = 0
         while rounds < MAX_ROUNDS:
             budget = prompter.budget(opening)
-            request = replace(opening, messages=history.window(self.messages, budget), hint=hint)
+            request = replace(opening, messages=history.window(self.messages, budget))
             try:
                 message = await self._listen(model, request)
             except ContextFull:
@@ -96,8 +95,7 @@ class Turn:
             self._say(message.text)
         if not (self._streaming or message.calls):
             raise ModelError("The model gave an empty reply" + (f" ({message.cut_off})." if message.cut_off else "."))
-        calls = [Call(name=c.name, arguments=_parsed(c.arguments), id=new_call_id()) for c in message.calls]
-        self.messages.append(replace(message, text=message.text or "".join(self._streaming), calls=tuple(calls)))
+        self.messages.append(replace(with_ids(message), text=message.text or "".join(self._streaming)))
         self._streaming = []
         return self.messages[-1]
 
@@ -137,6 +135,17 @@ class Turn:
     def _hear(self, event: Action | Progress) -> None:
         with suppress(RuntimeError):  # A stopped tool's thread can outlive the event loop.
             self._loop.call_soon_threadsafe(self.emit, event)
+
+
+def user_message(text: str) -> Message:
+    text = text.encode(errors="replace").decode()  # A lone surrogate cannot be sent or stored.
+    return Message(role="user", text=text, time=f"{datetime.now().astimezone():%A %Y-%m-%d %H:%M %z}")
+
+
+def with_ids(message: Message) -> Message:
+    """A model's message as the history keeps it: each call has an id of ours, and its arguments are parsed."""
+    calls = (Call(name=call.name, arguments=_parsed(call.arguments), id=new_call_id()) for call in message.calls)
+    return replace(message, calls=tuple(calls))
 
 
 def _parsed(arguments: Any) -> Any:

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from deftool.cli import chat, plugins, serve
+from deftool.cli import chat, plugins, serve, test
 from deftool.cli.common import show_log
 from deftool.core import ToolError, plain
 from deftool.extras import MissingExtra
@@ -28,7 +28,16 @@ class _Group(click.Group):
 @click.group(
     "deftool",
     cls=_Group,
-    commands=[plugins.new, plugins.list_, plugins.schema, plugins.call, plugins.check, serve.command, chat.command],
+    commands=[
+        plugins.new,
+        plugins.list_,
+        plugins.schema,
+        plugins.call,
+        plugins.check,
+        test.command,
+        serve.command,
+        chat.command,
+    ],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="deftool")

@@ -53,14 +53,12 @@ class Request:
     """`messages` starts with a user's and ends with a user's or a tool's.
 
     The first `fixed_tools` of `tools` are the same from turn to turn. Any others were found for this turn.
-    `hint` is a harmless call that is known to bear on the request, for a model too small to think of it.
     """
 
     system: str
     messages: Sequence[Message] = ()
     tools: Sequence[Tool] = ()
     fixed_tools: int = 0
-    hint: Call | None = None
 
 
 class Model(Protocol):

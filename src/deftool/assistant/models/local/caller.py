@@ -43,7 +43,7 @@ class Caller:
         turns = _recent_turns(request.messages)
         rounds = [message.results for message in turns[-1] if message.role == "tool"]
         if not rounds:
-            return await self._propose(tools, turns) or ([request.hint] if request.hint else [])
+            return await self._propose(tools, turns)
         if all(result.ok for _, result in rounds[-1]):
             return await self._go_on(tools, turns)
         if any(result.error == "invalid_arguments" for results in rounds[:-1] for _, result in results):
