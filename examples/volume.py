@@ -62,7 +62,7 @@ def _say(sink: Any) -> str:
 def _output() -> Iterator[tuple[Any, Any]]:
     try:
         with pulsectl.Pulse("deftool", connect=False) as pulse:
-            pulse.connect(autospawn=False, timeout=10)
+            pulse.connect(autospawn=False)
             if not pulse.sink_list():
                 raise ToolError("This computer has no sound output.")
             yield pulse, pulse.get_sink_by_name(pulse.server_info().default_sink_name)

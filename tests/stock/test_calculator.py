@@ -22,6 +22,8 @@ sin(30 degrees) = 0.5 | cos(90°) = 0 | sin(pi) = 0 | (-8)^(1/3) = -2 | abs(-3) 
 sin(30) = about -0.9880316241, with angles in radians | \\frac{1}{2} \\times 4 = 2 | 2+2= = 4
 2^100 = 1267650600228229401496703205376 | 100! = about 9.332621544 times 10 to the power of 157
 1000 * (1 + 0.05/365)^3650 = about 1648.664814 | 10000000000/3 = about 3333333333.33
+10 divided by half of 4 = 5 | 1/2 million = 500000 | 10 divided by 1/2 = 20 | square root of half of 8 = 2
+2 * 20% off 50 = 80 | 1/3 off 60 = 40 | 100 / 25% of 8 = 50 | 8 to the power of 1/3 = 2 | 3/2 of 4 = 6 | twice 4 = 8
 1e-20 = 1 times 10 to the power of -20 | 15% (80) = 12 | 3 x -2 = -6 | 1,000 and a half = 1000.5
 """
 
@@ -40,6 +42,10 @@ def test_reads_sums_as_they_are_written(say, case):
         ("too large", ["9^9^9^9", "1e999999999", "99999999!", "exp(1e9)", "round(1, 10^9)", "0.5^99999", "2^(2^900)"]),
         ("can't read", ["__import__('os')", "(1).real", "3,5 + 1", "1 1/2", "5 apples", "2x + 1 = 5", "1.2.3", "5!!"]),
         ("can't read", ["0x10", "5 km + 3", "1 + ٣ apples", "2x + 1", "2x - 1"]),
+        ("can't read", ["10 divided by twice 5", "multiply 2 by 3 plus 4", "sum of 1 and 2 times 3"]),
+        ("percentage or a fraction", ["$1 off $20", "$0.50 off $20", "3 of 4"]),
+        ("?", ["5/4 million", "3/4 squared", "a million and a half", "2027-12-25 + 3", "12/25/2027 - 1"]),
+        ("currencies", ["$10 + €5"]),
         ("unfinished", ["", "2 +", "(1 + 2"]),
         ("whole number", ["2.5!"]),
         ("number of values", ["sqrt(1, 2)"]),
@@ -71,4 +77,4 @@ PIECES = "9 0 99999 1e308 .5 ( ) ^ ! % - * / , pi sqrt log round comb lcm tan ex
 @given(st.text() | st.lists(st.sampled_from(PIECES.split())).map(" ".join))
 def test_any_text_gets_an_answer_or_a_plain_refusal(box, expression):
     result = box.call("calculate", {"expression": expression})
-    assert result.text.startswith("The answer is" if result.ok else ("That", "I can't read", "A sum", '"Off"'))
+    assert result.text.startswith("The answer is" if result.ok else ("That", "I ", "Is ", "A sum", '"Of'))

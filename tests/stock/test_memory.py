@@ -1,11 +1,5 @@
-import asyncio
-
 import pytest
-from support.scripted import Scripted
 
-from deftool import Toolbox, tool
-from deftool.assistant.assembly import open_assistant
-from deftool.assistant.settings import Settings
 from deftool.assistant.store import Store
 
 FACTS = [
@@ -41,6 +35,22 @@ def facts(say):
 )
 def test_recalls_by_related_words(facts, say, about, index):
     assert say("recall", about=about) == f"You told me: {FACTS[index]}."
+
+
+@pytest.mark.parametrize(
+    ("about", "lack"),
+    [("garage code", '"garage"'), ("my dad's birthday", '"dad"'), ("doorbell", '"doorbell"'), ("level 4", '"4"')],
+)
+def test_says_when_a_match_is_only_partial(facts, say, about, lack):
+    assert say("recall", about=about).startswith(f"I found only a partial match, with nothing about {lack}. You told")
+
+
+def test_tells_one_persons_fact_from_anothers(facts, say):
+    assert say("recall", about="my birthday").startswith("I found only a partial match, which may be about someone")
+    for fact in ("My birthday is June 9", "Mum's birthday is in March", "My dad's birthday is in July"):
+        say("remember", fact=fact)
+    assert say("recall", about="when is my birthday?") == "You told me: My birthday is June 9."
+    assert say("recall", about="my mother's birthday") == "You told me: Mum's birthday is in March."
 
 
 def test_recalls_nothing_that_it_was_not_told(say):
@@ -86,25 +96,3 @@ def test_a_fact_that_is_part_of_another_can_be_forgotten_alone(say, refusal):
 def test_refuses_empty_and_overlong_facts(refusal):
     assert refusal("remember", fact=" ") == "What should I remember?"
     assert "1,000 characters" in refusal("remember", fact="x" * 1001)
-
-
-def hinted(requests, plugins):
-    async def ask(conversation):
-        async with conversation:
-            await conversation.use(model)
-            for request in requests:
-                await conversation.answer(request)
-
-    model = Scripted(*["Fine."] * len(requests))
-    with open_assistant(plugins, Settings(), timers=False) as conversation:
-        asyncio.run(ask(conversation))
-    return [request.hint is not None for request in model.requests]
-
-
-def test_a_question_that_a_fact_answers_hints_at_recall():
-    for fact in FACTS:
-        Store().add_fact(fact)
-    asking = ["What's my locker code?", "where did I park the car"]
-    others = ["What is my shoe size?", "Open my locker", "What is a locker?", "Can I get a school bus timetable?"]
-    assert hinted(asking + others, Toolbox()) == [True] * 2 + [False] * 4
-    assert hinted(asking, Toolbox([tool(lambda: 1, name="recall")])) == [False] * 2

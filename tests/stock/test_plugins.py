@@ -22,6 +22,7 @@ def test_runs_with_the_settings_that_it_is_given(monkeypatch):
         monkeypatch.setenv("HOME_ASSISTANT_TOKEN", home.token)
         with load_stock(Settings(name="Ada", units="imperial", home_town="Oslo", home_assistant_url=home.url)) as box:
             assert [*box.problems, *check(box)] == []
+            assert all({"read_only", "open_world"} <= {*each.hints} for each in box.tools)
             weather = box.call("get_weather")
             assert "Fahrenheit" in weather.text
             assert weather.actions == ["Ada is finding the weather in Oslo…"]

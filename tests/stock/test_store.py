@@ -2,40 +2,12 @@ import asyncio
 import os
 import sqlite3
 import subprocess
-import sys
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
 
 from deftool.assistant.stock import due_timers
 from deftool.assistant.store import Store, StoreError, Timer
-
-
-@pytest.fixture
-def start():
-    """Runs a script in another process, with `store` at hand."""
-    processes = []
-
-    def start(script):
-        script = f"from deftool.assistant.store import Store\nstore = Store()\n{script}"
-        pipe = subprocess.PIPE
-        processes.append(subprocess.Popen([sys.executable, "-uc", script], stdin=pipe, stdout=pipe, text=True))
-        return processes[-1]
-
-    yield start
-    for process in processes:
-        with process:
-            process.kill()
-
-
-def release_together(processes):
-    """Each script says that it is ready with input("ready\\n")."""
-    assert all(process.stdout.readline() == "ready\n" for process in processes)
-    with ThreadPoolExecutor(len(processes)) as pool:
-        outputs = list(pool.map(lambda process: process.communicate("\n")[0], processes))
-    assert [process.returncode for process in processes] == [0] * len(processes)
-    return outputs
 
 
 def test_keeps_conversations_apart_and_in_order():
@@ -106,16 +78,16 @@ def test_is_whole_and_private_after_a_kill_mid_write(start):
         assert db.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
 
 
-def test_assistants_that_start_together_lose_nothing(start):
+def test_assistants_that_start_together_lose_nothing(together):
     script = (
         "input('ready\\n')\nfor n in range(30): store.add_messages('{0}', [dict(n=n)]); store.add_fact(f'{0}{{n}}')"
     )
-    release_together([start(script.format(name)) for name in "abc"])
+    together(*(script.format(name) for name in "abc"))
     assert len(Store().facts()) == 90
     assert all(Store().messages(name) == [{"n": n} for n in range(30)] for name in "abc")
 
 
-def test_each_timer_rings_in_exactly_one_assistant(start):
+def test_each_timer_rings_in_exactly_one_assistant(together):
     script = """
 import asyncio
 from deftool.assistant.stock import due_timers
@@ -132,5 +104,5 @@ asyncio.run(main())
 """
     for number in range(60):
         Store().add_timer(Timer(kind="reminder", label=str(number), due=1e9))
-    heard = "".join(release_together([start(script), start(script)])).splitlines()
+    heard = "".join(together(script, script)).splitlines()
     assert sorted(heard) == sorted(f"Reminder: {number}" for number in range(60))

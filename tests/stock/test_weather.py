@@ -16,6 +16,32 @@ def test_now_and_the_days_ahead(say):
     assert say("get_weather", place="Oslo", day="friday").startswith("On Friday in Oslo, Norway, expect thunderstorms")
 
 
+@pytest.mark.parametrize(
+    ("day", "opening"),
+    [
+        ("Saturday", "In Oslo, Norway, it's"),
+        ("this evening", "In Oslo, Norway, it's"),
+        ("Monday", "On Monday in Oslo"),
+        ("morgen", "Tomorrow in Oslo"),
+        ("the day after tomorrow", "On Monday in Oslo"),
+        ("the 12th", "On Tuesday, January 12, 2027 in Oslo"),
+    ],
+)
+def test_reads_the_day_on_the_places_own_calendar(say, day, opening):
+    assert say("get_weather", place="Oslo", day=day).startswith(opening)
+
+
+def test_a_weekend_has_two_days_and_the_forecast_has_an_end(say, refusal):
+    assert "Tomorrow in Oslo" in say("get_weather", place="Oslo", day="this weekend")
+    for day in ("yesterday", "March 3"):
+        assert refusal("get_weather", place="Oslo", day=day) == "The forecast covers today and the next 15 days."
+
+
+def test_a_state_is_not_taken_for_a_town(refusal, meteo):
+    assert refusal("get_weather", place="Florida") == "Which town in Florida do you want the weather for?"
+    assert meteo.requests == []
+
+
 def test_follows_the_settings(box, refusal):
     assert "Which place" in refusal("get_weather")
     settings_file().write_text('name = "Ada"\nunits = "imperial"\nhome_town = "Portland, Maine"')

@@ -1,14 +1,20 @@
-"""Loopback stand-ins for Open-Meteo and Home Assistant, which refuse what the real ones are documented to refuse."""
+"""Loopback stand-ins for Open-Meteo, Wikipedia and Home Assistant, which refuse what the real ones refuse."""
 
 import json
+import re
 import threading
 from datetime import date, timedelta
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlsplit
 
+from websockets.frames import Opcode
+from websockets.server import ServerProtocol
+
 
 class Service:
     """Serves while in a `with` block. Set `fault` to a (status, body) to answer with, or to "hang"."""
+
+    has_socket = False
 
     def __init__(self):
         self.fault = None
@@ -22,6 +28,9 @@ class Service:
             def do_GET(self):
                 if service.fault == "hang":
                     service._stopped.wait()
+                    return
+                if self.headers["Upgrade"] and service.has_socket:
+                    service.talk(self)
                     return
                 url = urlsplit(self.path)
                 body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
@@ -106,21 +115,43 @@ class OpenMeteo(Service):
             "timezone": "Europe/Oslo" if timezone == "auto" else timezone,
             "current": {name: convert(name, self.current[name]) for name in current.split(",")},
             "daily": {"time": [str(date(2027, 1, 2) + timedelta(days=day)) for day in days]}
-            | {name: [convert(name, self.daily[name][day]) for day in days] for name in daily.split(",")},
+            | {name: [convert(name, self.daily[name][day % 7]) for day in days] for name in daily.split(",")},
         }
+
+
+class Wikipedia(Service):
+    """MediaWiki's search generator with extracts, in the shapes that MediaWiki 1.39 gives. None lists meanings."""
+
+    articles = {}
+
+    def answer(self, path, query, headers):
+        if headers["User-Agent"].startswith("python-"):
+            return 403, "Please set a user-agent."
+        assert (query["action"], query["generator"], query["formatversion"]) == ("query", "search", "2")
+        wanted, pages = set(query["gsrsearch"].lower().split()), []
+        for title, text in self.articles.items():
+            if wanted <= set(re.findall(r"\w+", f"{title} {text}".lower())):
+                page = {"title": title, "index": len(pages) + 1, "extract": text or f"{title} may refer to:"}
+                pages.insert(0, page | ({} if text else {"pageprops": {"disambiguation": ""}}))
+        return 200, {"batchcomplete": True} | ({"query": {"pages": pages}} if pages else {})
 
 
 class HomeAssistant(Service):
     """Like the real one, it answers a service call with 200 even when nothing happens, as for those in `stuck`."""
 
     token = "a-long-lived-token"
+    has_socket = True
 
     def __init__(self):
         super().__init__()
         self.entities = {}
         self.stuck = set()
+        self.registry = {}
+        self.floors = {}  # Of each room.
 
-    def add(self, entity_id, name, state, /, **attributes):
+    def add(self, entity_id, name, state, /, room=None, aliases=(), exposed=True, **attributes):
+        entry = {"area_id": room, "aliases": [None, *aliases], "options": {"conversation": {"should_expose": exposed}}}
+        self.registry[entity_id] = entry | dict.fromkeys(["device_id", "hidden_by", "entity_category"])
         attributes["friendly_name"] = name
         self.entities[entity_id] = {"entity_id": entity_id, "state": state, "attributes": attributes}
 
@@ -136,11 +167,43 @@ class HomeAssistant(Service):
                 return 200, list(self.entities.values())
             case ["api", "states", entity_id] if entity_id in self.entities:
                 return 200, self.entities[entity_id]
+            case ["api", "config"]:
+                return 200, {"unit_system": {"temperature": "°C"}}
             case ["api", "services", domain, service]:
-                if data["entity_id"].startswith(f"{domain}.") and data["entity_id"] not in self.stuck:
-                    self.obey(self.entities[data["entity_id"]], service, data)
+                for entity_id in [ids] if isinstance(ids := data["entity_id"], str) else ids:
+                    if entity_id.startswith(f"{domain}.") and entity_id not in self.stuck:
+                        self.obey(self.entities[entity_id], service, data)
                 return 200, []
         return 404, "404: Not Found"
+
+    def talk(self, handler):
+        """The WebSocket API, for a user who is no administrator."""
+        protocol = ServerProtocol()
+        protocol.receive_data(handler.raw_requestline + handler.headers.as_string().replace("\n", "\r\n").encode())
+        protocol.send_response(protocol.accept(protocol.events_received()[0]))
+        protocol.send_text(b'{"type": "auth_required"}')
+        while True:
+            handler.wfile.write(b"".join(protocol.data_to_send()))
+            if protocol.close_sent or not (data := handler.rfile.read1()):
+                return
+            protocol.receive_data(data)
+            for frame in protocol.events_received():
+                if frame.opcode is Opcode.TEXT:
+                    protocol.send_text(json.dumps(self.reply(json.loads(frame.data))).encode())
+
+    def reply(self, message):
+        if message["type"] == "auth":
+            return {"type": "auth_ok" if message["access_token"] == self.token else "auth_invalid"}
+        rooms = {entry["area_id"] for entry in self.registry.values()} - {None}
+        result = {
+            "config/entity_registry/get_entries": {id: self.registry.get(id) for id in message.get("entity_ids", ())},
+            "config/device_registry/list": [],
+            "config/area_registry/list": [{"area_id": r, "name": r, "floor_id": self.floors.get(r)} for r in rooms],
+            "config/floor_registry/list": [{"floor_id": floor, "name": floor} for floor in self.floors.values()],
+        }.get(message["type"])
+        if result is None:
+            return {"id": message["id"], "success": False, "error": {"code": "unauthorized", "message": "Unauthorized"}}
+        return {"id": message["id"], "success": True, "result": result}
 
     def obey(self, entity, service, data):
         if service == "set_temperature":

@@ -4,6 +4,7 @@ import os
 import subprocess
 from pathlib import Path
 
+import httpx
 import pytest
 
 from deftool.assistant.settings import settings_file
@@ -54,6 +55,29 @@ def test_sets_the_temperature(say, refusal):
     assert "set to 21 degrees" in say("set_temperature", name="heat pump", degrees=21)
     assert refusal("set_temperature", degrees=21) == "Do you mean HeatPump, Hvac or Ecobee?"
     assert "range" in refusal("set_temperature", name="ecobee", degrees=21)
+
+
+def test_rooms_floors_and_aliases(say):
+    for name in ("the study lights", "den", "the lights upstairs"):
+        for state in ("on", "off"):
+            assert say("switch_device", name=name, state=state).startswith("Bed Light")
+            assert say("check_device", name="ceiling lights").startswith(f"Ceiling Lights are {state}")
+    assert say("dim_light", name="glow worm", percent="half") == "Bed Light is on at 50 percent."
+    assert say("dim_light", name="study lights", percent="a bit dimmer") == "Bed Light is on at 30 percent."
+
+
+def test_all_the_lights_are_those_that_are_exposed(say, refusal, token):
+    assert say("switch_device", name="all the lights", state="off").endswith("are off.")
+    states = httpx.get(f"http://127.0.0.1:{PORT}/api/states", headers={"Authorization": f"Bearer {token}"}).json()
+    lit = [each["entity_id"] for each in states if each["entity_id"].startswith("light.") and each["state"] == "on"]
+    assert lit == ["light.office_rgbw_lights"]
+    assert "not exposed" in refusal("check_device", name="office rgbw lights")
+    assert "not exposed" in refusal("control_door_or_alarm", name="kitchen door", action="lock")
+
+
+def test_relative_temperatures(say):
+    assert "set to 20 degrees" in say("set_temperature", name="hvac", degrees="68 Fahrenheit")
+    assert "set to 22 degrees" in say("set_temperature", name="hvac", degrees="up a couple of degrees")
 
 
 def test_doors_open_only_with_approval(box, say, refusal):

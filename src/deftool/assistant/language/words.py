@@ -35,6 +35,11 @@ def subject_words(text: str) -> list[str]:
     return [word for word in words(text) if word not in _ASKING]
 
 
+def is_unspaced(word: str) -> bool:
+    """Thai, Chinese and Japanese put no space between words, so there any part will do."""
+    return any("\u0e00" <= letter <= "\u0e7f" or letter >= "\u2e80" for letter in word)
+
+
 def limited(text: str, limit: int, what: str) -> str:
     """The text on one line. It is refused if it is longer than `limit`."""
     if len(text) > limit:

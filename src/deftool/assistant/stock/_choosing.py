@@ -35,11 +35,15 @@ def chosen(name: str, devices: list[Device]) -> tuple[list[Device], bool]:
         return unclear or (list({device.id: device for found, _ in groups for device in found}.values()), True)
     said, kinds, wanted = set(words(name)), _kinds(name), _wanted(name)
     is_plural = any(f"{kind}s" in said or f"{kind}es" in said for kind in kinds)
-    room = [device for device in devices if any(key_words(each) == wanted - kinds for each in device.rooms)]
+    room = [
+        device for device in devices if wanted - kinds - {"everything"} in filter(None, map(key_words, device.rooms))
+    ]
     if named and not (is_plural and (room or EVERY & said)):
         return named, False
-    if room and not kinds and (lights := [device for device in room if device.domain == "light"]):
-        return lights, True
+    # A room alone means its lights. Even "everything" in it spares plugs and heating, as one may be the freezer's.
+    domains = {"light", "fan", "media_player"} if "everything" in wanted else {"light"}
+    if not kinds and (found := [device for device in room if device.domain in domains]):
+        return found, True
     found = matching(name, devices)
     if not (kinds and (room or EVERY & said or (is_plural and wanted - kinds))):
         return found, False
@@ -71,7 +75,7 @@ def which(devices: list[Device]) -> ToolError:
 
 
 def is_blank(name: str) -> bool:
-    return not _wanted(name)
+    return _wanted(name) <= {"everything"}
 
 
 def _named(name: str, devices: list[Device]) -> list[Device]:
@@ -87,7 +91,7 @@ def _named(name: str, devices: list[Device]) -> list[Device]:
 
 def _wanted(name: str) -> set[str]:
     name = re.sub(r"(?i)\b(?:in |around )?the (?:whole )?(?:house|home|flat|apartment)$", "", name)
-    return {{"switche": "switch"}.get(word, word) for word in key_words(name)} - EVERY - {"everything"}
+    return {{"switche": "switch"}.get(word, word) for word in key_words(name)} - EVERY
 
 
 def _kinds(name: str) -> set[str]:

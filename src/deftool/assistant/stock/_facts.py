@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 
-from deftool.assistant.language.words import subject_words
+from deftool.assistant.language.words import is_unspaced, subject_words
 from deftool.assistant.store import Store
 
 MOST_SUBJECT_WORDS = 30
@@ -47,8 +47,8 @@ def _holders(store: Store, word: str, stem: Callable[[str], str]) -> dict[int, i
     """How well each fact that has the word, or one like it, has it."""
 
     def likeness(other: str) -> int:
-        if _is_unspaced(word):
-            return SAME * (word in other or (_is_unspaced(other) and other in word))
+        if is_unspaced(word):
+            return SAME * (word in other or (is_unspaced(other) and other in word))
         if any(map(str.isdigit, word + other)):
             return SAME * (word == other)
         short, long = sorted((stem(word), stem(other)), key=len)
@@ -57,7 +57,7 @@ def _holders(store: Store, word: str, stem: Callable[[str], str]) -> dict[int, i
         return RELATED * (len(short) >= 4 and long.startswith(short))  # "Birth" and "birthday".
 
     found: dict[int, int] = {}
-    for start in {"" if _is_unspaced(word) else _start(form, stem) for form in FORMS.get(word, [word])}:
+    for start in {"" if is_unspaced(word) else _start(form, stem) for form in FORMS.get(word, [word])}:
         for other, ids in store.facts_by_word(start, likeness).items():
             score = likeness(other)
             found |= {id: score for id in ids if found.get(id, 0) < score}
@@ -69,11 +69,6 @@ def _start(word: str, stem: Callable[[str], str]) -> str:
     if any(map(str.isdigit, word)):
         return word
     return word[: max(1, min(4, len(stem(word)) - 1))]
-
-
-def _is_unspaced(word: str) -> bool:
-    """Thai, Chinese and Japanese put no space between words, so there any part will do."""
-    return any("\u0e00" <= letter <= "\u0e7f" or letter >= "\u2e80" for letter in word)
 
 
 def _stemmer() -> Callable[[str], str]:

@@ -47,8 +47,8 @@ def _described(devices: list[Device], ask: Ask) -> list[Device]:
     # Only an administrator may read this, and it alone covers the entities that are not in the registry.
     listing = (ask("homeassistant/expose_entity/list") or {}).get("exposed_entities", {})
     choices = {id: entry["options"].get("conversation", {}).get("should_expose") for id, entry in entries.items()}
-    # Assist records a choice for every entity when it starts. Where it does not run, few have one.
-    assist_runs = None not in choices.values() if choices else bool(listing)
+    # Assist records a choice for every entity when it starts. Where it does not run, nothing is hidden from it.
+    assist_runs = bool(listing) or any(choice is not None for choice in choices.values())
 
     def described(device: Device) -> Device:
         if not (entry := entries.get(device.id)):

@@ -30,7 +30,7 @@ KIND_OF = {word: kind for kind, names in KINDS.items() for word in key_words(nam
 EVERY = {"all", "both", "everything", "tous", "toutes", "todos", "todas", "tutti", "tutte"}
 LATEST = {"it", "that", "last", "latest", "newest"}
 # The first line says nothing of which timer is meant. The second is "the" and "my" in the other languages.
-FILLER = EVERY | LATEST | key_words("every about on one them current running")
+FILLER = EVERY | LATEST | key_words("every about on them current running")
 FILLER |= key_words("le la les mon mes el los las mi mis der die das den meine meinen il o os meu")
 
 
@@ -79,7 +79,7 @@ def points_back(name: str) -> bool:
 
 def particulars(name: str) -> set[str]:
     """The words that pick among timers of one kind."""
-    return _key_words(name) - {*KIND_OF} - FILLER - ({"alle"} if means_all(name) else set())
+    return _key_words(_named(name)) - {*KIND_OF} - FILLER - ({"alle"} if means_all(name) else set())
 
 
 def matching(name: str, timers: list[Timer]) -> list[Timer]:
@@ -92,7 +92,7 @@ def matching(name: str, timers: list[Timer]) -> list[Timer]:
         return timers
     if labelled := [timer for timer in timers if particulars(timer.label) == wanted]:
         return labelled
-    text = normalized(name)
+    text = normalized(_named(name))
     if length := re.search(rf"{LENGTH}\b", text):
         with suppress(ToolError):
             seconds = round(read_length(length[0]).total)
@@ -140,7 +140,8 @@ def lack(name: str) -> str:
 def _without(name: str, timer: Timer) -> str:
     """What the name says besides the timer's kind and label."""
     known = {*KIND_OF} | _key_words(timer.label) | (FILLER - {"every"})
-    return " ".join(word for word in name.split() if word.lower() != "my" and not _key_words(word) & known)
+    said = [word for word in _named(name).split() if word.lower() not in ("my", "the")]
+    return " ".join(word for word in said if not _key_words(word) & known)
 
 
 def _rings_then(text: str, timer: Timer) -> bool:
@@ -163,3 +164,8 @@ def _rings_then(text: str, timer: Timer) -> bool:
 
 def _key_words(text: str) -> set[str]:
     return key_words(re.sub(r"(?<=\d)(?=[a-zA-Z])", " ", text))
+
+
+def _named(name: str) -> str:
+    """The "one" of "the pasta one" is no number, as that of "timer one" is."""
+    return re.sub(r"(?i)(?<!timer)(?<!alarm)(?<!number) ones?$", "", name)

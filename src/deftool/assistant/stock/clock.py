@@ -239,7 +239,7 @@ def _change(ctx: Context, store: Store, old: Timer, successors: list[Timer]) -> 
     if not store.replace_timer(old, *successors):
         raise ToolError("That one has just rung.")
     if new.kind == "timer":
-        return f"The {title(old)} is now a {title(new)}, with {time_left(new)} left.".replace(" a 8", " an 8")
+        return f"The {short_title(new)} is now set for {say_length(new.seconds)}, with {time_left(new)} left."
     if series:
         return f"This once, the {short_title(new)} rings {schedule(new)}. After that it rings {schedule(series[0])}."
     return f"The {short_title(new)} is now set for {schedule(new).removeprefix('on ')}."

@@ -6,7 +6,7 @@ from deftool import Context, ToolError, tool
 from deftool.assistant.language.words import counted, limited, listed, sentence, subject_words, unaccented, words
 from deftool.assistant.stock._facts import find_facts
 from deftool.assistant.stock._shared import announce
-from deftool.assistant.store import Store, StoreError
+from deftool.assistant.store import Store
 
 MOST_CHARACTERS = 1_000
 MOST_RECALLED = 10
@@ -79,18 +79,6 @@ def forget(ctx: Context, fact: str) -> str:
     for each in found:
         store.erase_fact(each, ctx.call_id)
     return f"I've forgotten that: {sentence(found[0])}"
-
-
-def asks_for_a_fact(request: str) -> bool:
-    """Whether this is a question about the user, and a saved fact has at least half of its subject."""
-    said = words(request) if len(request) <= MOST_CHARACTERS else []
-    if not (said and _is_question(request) and {"i", "me", "my", "we", "our"} & set(said)):
-        return False
-    try:
-        found = find_facts(Store(), request, 1)
-    except StoreError:  # The turn can go on without, and saving it reports the fault.
-        return False
-    return bool(found.facts) and 2 * len(found.missing) <= len(set(subject_words(request)))
 
 
 def _is_question(text: str) -> bool:

@@ -9,7 +9,7 @@ import re
 import sqlite3
 from typing import Any
 
-from deftool.assistant.language.words import subject_words, words
+from deftool.assistant.language.words import is_unspaced, subject_words, words
 from deftool.assistant.store.conversations import NEWEST, Record
 
 BLANK = "[forgotten]"
@@ -22,7 +22,8 @@ class Traces:
     """What gives a fact away."""
 
     def __init__(self, fact: str) -> None:
-        self._phrase = f" {' '.join(words(fact))} "
+        phrase = " ".join(words(fact))
+        self._phrase = phrase if is_unspaced(phrase) else f" {phrase} "
         self._subject = set(subject_words(fact))
         tokens = [token.strip("\"'“”‘’().,;:!?") for token in fact.split()]
         self._codes = [token for token in tokens if _is_code(token)]

@@ -66,7 +66,7 @@ def length_of(text: str) -> Length:
 
 def _whole_length(scanner: Scanner) -> Length:
     scanner.text = re.sub(r"^([+-]) ?", lambda sign: "more " if sign[1] == "+" else "minus ", scanner.text)
-    if found := scanner.take(rf"(?:in )?({LENGTH})(?: timer| long)?"):
+    if found := scanner.take(rf"(?:in |a )?({LENGTH})(?: timer| long)?"):
         length = length_of(found[1])
     elif found := scanner.take(r"(\d+):([0-5]\d):([0-5]\d)"):
         length = Length(seconds=int(found[1]) * 3600 + int(found[2]) * 60 + int(found[3]))
