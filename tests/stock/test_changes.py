@@ -41,6 +41,16 @@ def test_a_bare_number_takes_the_likely_unit(say, length, to, seconds):
     assert [timer.seconds for timer in Store().timers()] == [seconds]
 
 
+def test_a_reminder_is_not_taken_for_the_timer(say, refusal, set_clock):
+    say("set_timer", length="20 minutes")
+    say("set_reminder", text="call Sam", when="5pm")
+    assert refusal("extend_timer", by="5 minutes").startswith("Do you mean the 20 minute timer or the reminder")
+    assert say("change_timer", to="6").endswith("today at 6:00 PM.")
+    say("cancel_timer")
+    set_clock("2027-03-12T11:00-05:00")
+    assert refusal("extend_timer", by="5 minutes") == 'Do you mean the reminder "call Sam" today at 6:00 PM?'
+
+
 def test_asks_which_to_change_once_none_is_fresh(say, refusal, set_clock):
     say("set_timer", length="20 minutes", label="rice")
     say("set_timer", length="30 minutes")

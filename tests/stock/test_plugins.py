@@ -13,6 +13,7 @@ from support.services import HomeAssistant
 from deftool.assistant import stock
 from deftool.assistant.settings import Settings, settings_file
 from deftool.assistant.stock import due_timers, load_stock
+from deftool.assistant.store import Store
 from deftool.plugins.check import check
 
 
@@ -66,7 +67,8 @@ def test_importing_them_loads_nothing_heavy():
     assert not {"httpx", "snowballstemmer", "numpy", "pint", "dateutil", "websockets"} & set(loaded)
 
 
-def test_the_example_in_the_docs(capsys):
-    (example,) = blocks("stock-tools.md")
-    exec(example, {})
-    assert capsys.readouterr().out == "The answer is 12.\n"
+def test_the_examples_in_the_docs(capsys):
+    Store().add_messages("a", [{"role": "user", "text": "Hello"}])
+    for example in blocks("stock-tools.md"):
+        exec(example, {})
+    assert capsys.readouterr().out.startswith("The answer is 12.\nHello ")

@@ -118,9 +118,9 @@ def known_zone(place: str) -> tuple[str, tzinfo] | None:
     name = re.sub(r"( standard| daylight)? time( zone)?$", "", plain(place))
     if name in TWO_MEANINGS:
         raise ToolError(TWO_MEANINGS[name])
+    known = _known_places()
     if state := province(name):
         return f"{'most of ' if state.is_split else ''}{state.name}", zone_of(state.zone)
-    known = _known_places()
     city, _, country = map(plain, place.partition(","))
     found = known.get(name)
     if not found and city in known and set(known[city][1]) <= set(known.get(country, ("", []))[1]):

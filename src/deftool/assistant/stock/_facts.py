@@ -26,7 +26,7 @@ class Found:
     missing: list[str]  # The subject's words that the first of them lacks.
 
 
-def find_facts(store: Store, subject: str, limit: int) -> Found:
+def find_facts(store: Store, subject: str, limit: int | None = None) -> Found:
     """The facts that share the most words with the subject. Among those, a rarer word counts for more."""
     stem = _stemmer()
     wanted = list(dict.fromkeys(subject_words(subject)))[:MOST_SUBJECT_WORDS]

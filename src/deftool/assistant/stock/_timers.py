@@ -109,10 +109,27 @@ def names_next_day(name: str, timer: Timer) -> bool:
     return False
 
 
-def latest(timers: list[Timer]) -> list[Timer]:
-    """The one that was just set or changed, if there is one."""
-    recent = [timer for timer in timers if time.time() - timer.changed < RECENT_SECONDS]
-    return sorted(recent, key=lambda timer: (timer.changed, timer.id))[-1:]
+def is_length(text: str) -> bool:
+    with suppress(ToolError):
+        return bool(read_length(text).total)
+    return False
+
+
+def meant(name: str, timers: list[Timer], *, by_length: bool = False) -> Timer:
+    """The one to change. With no particulars, that is the one that was just set or changed."""
+    found = matching(name, timers)
+    if means_all(name) and len(found) > 1:
+        raise ToolError(f"I can change one at a time. Do you mean {titles(found, 'or')}?")
+    if particulars(name) or not found:
+        return only(found, name, timers)
+    latest = max(found, key=lambda timer: (timer.changed, timer.id))
+    is_fresh = time.time() - latest.changed < RECENT_SECONDS
+    if latest.kind != "timer" and not kinds_in(name):
+        # A model leaves out the name of "the timer", so no other kind is taken for it without a reason.
+        has_rival = by_length and not points_back(name) and any(timer.kind == "timer" for timer in found)
+        if has_rival or not is_fresh:
+            raise ToolError(f"Do you mean {titles(found, 'or')}?")
+    return latest if is_fresh else only(found, name, timers)
 
 
 def only(found: list[Timer], name: str, timers: list[Timer]) -> Timer:

@@ -23,7 +23,7 @@ from deftool.assistant.stock import _timers
 from deftool.assistant.stock._places import find_zone, is_here
 from deftool.assistant.stock._rescheduling import changed, checked_length, extended, scheduled
 from deftool.assistant.stock._shared import announce
-from deftool.assistant.stock._timers import latest, matching, only, schedule, short_title, time_left, title, titles
+from deftool.assistant.stock._timers import matching, meant, only, schedule, short_title, time_left, title, titles
 from deftool.assistant.store import Store, Timer
 
 SNOOZE_SECONDS = 600
@@ -134,7 +134,7 @@ def change_timer(ctx: Context, to: str = "", name: str = "", new_name: str = "")
     """
     to, name = limited(to, 100, "A time"), limited(name, 600, "A name")
     store, now = Store(), time.time()
-    timer = _meant(name, store.timers())
+    timer = meant(name, store.timers(), by_length=_timers.is_length(to))
     label = _label(new_name, timer.kind)
     if not (to or label):
         raise ToolError(f"What should I change the {title(timer)} to?")
@@ -158,7 +158,7 @@ def extend_timer(ctx: Context, by: str, name: str = "") -> str:
         is_the_latest_news = not any(timer.changed > rung.due for timer in matching(name, timers))
         if is_the_latest_news:
             return _snooze(ctx, store, rung, length)
-    timer = _meant(name, timers)
+    timer = meant(name, timers, by_length=True)
     return _change(ctx, store, timer, extended(replace(timer, changed=now), length, now))
 
 
@@ -186,14 +186,14 @@ def cancel_timer(ctx: Context, name: str = "") -> str:
     store = Store()
     timers = store.timers()
     if _timers.points_back(name):
-        found = [_meant(name, timers)]
+        found = [meant(name, timers)]
     else:
         # A model makes "" of "the timer" and "all" of "all timers". Neither may take an alarm or a reminder.
         if not (_timers.particulars(name) or _timers.kinds_in(name) or "everything" in name.lower()):
             name = f"{name} timer"
         found = matching(name, timers)
         found = found if found and _timers.means_all(name) else [only(found, name, timers)]
-    announce(ctx, f"cancelling {'an' if found[0].kind == 'alarm' else 'a'} {found[0].kind}")
+    announce(ctx, f"cancelling {_a(found[0])}")
     sentences, ended = [], []
     for timer in found:
         rest = timer.next_round(time.time()) if _timers.names_next_day(name, timer) else []
@@ -209,6 +209,10 @@ def cancel_timer(ctx: Context, name: str = "") -> str:
     return " ".join([f"I cancelled {titles(ended)}.", *sentences] if ended else sentences)
 
 
+def _a(timer: Timer) -> str:
+    return "an alarm" if timer.kind == "alarm" else f"a {timer.kind}"
+
+
 def _label(text: str, kind: str) -> str:
     """A reminder's label is all of its text."""
     text = limited(text, 500 if kind == "reminder" else 200, "A label")
@@ -220,22 +224,14 @@ def _add(ctx: Context, timer: Timer, when: str) -> Timer:
         raise ToolError(f"When should the {timer.kind} ring?")
     now = time.time()
     timer = scheduled(replace(timer, changed=now), read_when(when, now), now)
-    announce(ctx, f"setting {'an' if timer.kind == 'alarm' else 'a'} {timer.kind}")
+    announce(ctx, f"setting {_a(timer)}")
     Store().add_timer(timer)
     return timer
 
 
-def _meant(name: str, timers: list[Timer]) -> Timer:
-    """With no particulars, the one that was just set or changed."""
-    found = matching(name, timers)
-    if _timers.means_all(name) and len(found) > 1:
-        raise ToolError(f"I can change one at a time. Do you mean {titles(found, 'or')}?")
-    return only(found if _timers.particulars(name) else latest(found) or found, name, timers)
-
-
 def _change(ctx: Context, store: Store, old: Timer, successors: list[Timer]) -> str:
     *series, new = successors
-    announce(ctx, f"changing {'an' if old.kind == 'alarm' else 'a'} {old.kind}")
+    announce(ctx, f"changing {_a(old)}")
     if not store.replace_timer(old, *successors):
         raise ToolError("That one has just rung.")
     if new.kind == "timer":

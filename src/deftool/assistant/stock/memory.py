@@ -11,7 +11,6 @@ from deftool.assistant.store import Store
 MOST_CHARACTERS = 1_000
 MOST_RECALLED = 10
 MOST_RECALLED_IN_PART = 3
-MOST_CANDIDATES = 1_000
 ASKING = ("what", "whats", "where", "when", "who", "which", "how", "tell")
 
 
@@ -64,7 +63,7 @@ def forget(ctx: Context, fact: str) -> str:
     fact = limited(fact, MOST_CHARACTERS, "A fact")
     announce(ctx, "erasing a note")
     store = Store()
-    near = find_facts(store, fact, MOST_CANDIDATES).facts if subject_words(fact) else store.facts()
+    near = find_facts(store, fact).facts if subject_words(fact) else store.facts()
     # The user approved these words, not whatever a search might make of them: the fact must say just that.
     found = [each for each in near if each.casefold().rstrip(".") == fact.casefold().rstrip(".")]
     if not found and subject_words(fact):

@@ -62,7 +62,7 @@ class TimeOfDay:
             choices = [early if hour >= 7 else late]
         else:
             is_clear = hour == 0 or not (self.may_be_literal and early <= now < late)
-            choices = [early, late] if hour else [late]
+            choices = [early, late]
         if not is_clear:
             clock = say_clock(time(*divmod(late % 1440, 60)))[:-3]
             raise ToolError(f"Do you mean {clock} in the morning or in the {'evening' if hour >= 5 else 'afternoon'}?")

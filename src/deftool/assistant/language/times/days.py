@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from datetime import date, timedelta
 
-from deftool.assistant.language.times.lengths import LENGTH, Length, length_of
+from deftool.assistant.language.times.lengths import Length, length_of
 from deftool.assistant.language.times.saying import MONTHS, WEEKDAYS
 from deftool.assistant.language.times.scanning import MONTH, WEEKDAY, Scanner, read
 from deftool.extras import needs
 
-NEAR = {"yesterday": -1, "today": 0, "tonight": 0, "tomorrow": 1, "day after tomorrow": 2}
+NEAR = {"yesterday": -1, "today": 0, "tonight": 0, "tomorrow": 1}
 HOLIDAYS = {
     "christmas eve": (12, 24),
     "christmas": (12, 25),
@@ -26,6 +26,7 @@ HOLIDAYS = {
 # A day of the month is not the hour of a time that follows the month.
 NTH = r"(\d\d?)(?:th)?(?! (?:[ap]m|h|uhr)\b)"
 YEAR = r"(?:(?: of)? (\d{4})(?! [ap]m))?"
+WHOLE_DAYS = r"\d+ (?:day|week|month|year)"
 Days = tuple[date, ...]
 
 
@@ -34,10 +35,9 @@ def read_days(text: str, today: date, *, past: bool = False) -> Days:
 
     def reader(scanner: Scanner) -> Days:
         scanner.take("until|since")
-        if found := scanner.take(rf"(?:in )?({LENGTH})(?: from (?:now|today)|( ago))?"):
-            length = length_of(found[1])
-            return _fail() if length.seconds else (length.after(today, -1 if found[2] else 1),)
         days = take_days(scanner, today, -1 if past else 1)
+        if not days and (found := scanner.take(rf"(?:in )?({WHOLE_DAYS})(?: from (?:now|today)|( ago))?")):
+            return _shifted((today,), found[1], -1 if found[2] else 1)
         is_now = scanner.take("(?:in the )?(?:morning|afternoon|evening|night)|(?:right )?now|later|current")
         return days or ((today,) if is_now else _fail())
 
@@ -59,6 +59,12 @@ def as_day_count(text: str) -> tuple[str, str] | None:
 
 def take_days(scanner: Scanner, today: date, step: int = 1) -> Days:
     """Several when the words leave the week, month or year open. None when they name no day."""
+    if found := scanner.take(
+        rf"(?:in )?({WHOLE_DAYS}|day)(?: (from(?! now| today)|after|before|(?<=week )on)|(?<=week)(?= to[dm]))"
+    ):
+        return _shifted(take_days(scanner, today, step), found[1], -1 if found[2] == "before" else 1)
+    if scanner.take(r"(?<=day )week"):
+        return _shifted(take_days(scanner, today, step), "1 week", 1)
     days = _dates(scanner, today, step) or _near(scanner, today)
     weekday = scanner.take(rf"(?:(next|last|coming) )?({WEEKDAY}|weekend)(?: (next)(?! week))?")
     if not weekday:
@@ -69,14 +75,18 @@ def take_days(scanner: Scanner, today: date, step: int = 1) -> Days:
     which = weekday[1] or weekday[3]
     if scanner.take("next week") or (which == "next" and len(numbers) == 2):
         start, span = today + timedelta(days=7 - today.weekday()), range(7)
-    elif scanner.take(r"(?:in )?1 week (?=on|from)\w+|(?<=\| )week"):  # "A week on Friday".
-        start, span = today, range(7, 14)
     elif which == "last" or step < 0:
         start, span = today, range(-1, -8, -1)
     else:
         scanner.take("this week")
         start, span = today, range(which == "next", 8)
     return tuple(day for ahead in span if (day := start + timedelta(days=ahead)).weekday() in numbers)
+
+
+def _shifted(days: Days, by: str, sign: int) -> Days:
+    """As in "a week on Friday", "Friday week" and "the day before Christmas"."""
+    length = length_of("1 day" if by == "day" else by)
+    return tuple(length.after(day, sign) for day in days) or _fail()
 
 
 def _near(scanner: Scanner, today: date) -> Days:

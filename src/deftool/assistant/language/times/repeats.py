@@ -25,6 +25,7 @@ REWORDINGS = (
     (r"\b(?:week|work|working|business) day\b|\bworkday", "weekday"),
     (rf"\b({WEEKDAY}|weekday|weekend)s\b|\b(weekday)\b", r"every \1\2"),
     (rf"\b({WEEKDAY}) (?:to|through|thru|until) ({WEEKDAY})\b", r"every \1-\2"),
+    (r"\bevery (\d+)th (?=(?:day|week|month|year)\b(?! of))", r"every \1 "),
     (r"\bevery (?:other|2th)(?! \w+ of)", "every 2"),
     (rf"\bevery (?={UNIT}\b)", "every 1 "),
 )

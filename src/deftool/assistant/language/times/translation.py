@@ -93,8 +93,8 @@ PORTUGUESE = Vocabulary(
     "dezesseis/dezasseis dezessete/dezassete dezoito dezenove/dezanove",
     tens="vinte trinta quarenta cinquenta sessenta setenta oitenta noventa",
     compound="{ten}_e_{one}",
-    weekdays="segunda/segunda_feira terca/terca_feira quarta/quarta_feira quinta/quinta_feira sexta/sexta_feira "
-    "sabado/sabados domingo/domingos",
+    weekdays="segunda/segundas/segunda_feira terca/tercas/terca_feira quarta/quartas/quarta_feira "
+    "quinta/quintas/quinta_feira sexta/sextas/sexta_feira sabado/sabados domingo/domingos",
     months="janeiro fevereiro marco abril maio junho julho agosto setembro outubro novembro dezembro",
     others="segundo/segundos=seconds minuto/minutos=minutes hora/horas=h dia/dias=days semana/semanas=weeks "
     "mes/meses=months ano/anos=years meia/meio=half quarto=quarter e=plus menos=minus mais/mais_tarde=more "
