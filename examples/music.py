@@ -15,7 +15,7 @@ from typing import Any, Literal
 import mpd
 
 from deftool import ToolError, tool
-from deftool.assistant.language.words import counted, key_words, limited, listed
+from deftool.assistant.language.words import counted, key_words, limited, listed, words
 
 MOST_SONGS = 500
 # In the order in which a name is tried.
@@ -72,10 +72,10 @@ def now_playing() -> str:
 
 def _search(player: Any, what: str) -> list[dict[str, Any]]:
     """The songs with just that artist, album, title or genre or, failing that, with all of the words among those."""
-    if not (wanted := key_words(what) - FILLER or key_words(what)):
+    if not (wanted := key_words(what) - FILLER or _words(what)):
         raise ToolError("What should I play?")
     # mpd knows nothing of accents or punctuation, so it only lists the names, and they are compared here.
-    names = {tag: [(row[tag], key_words(row[tag])) for row in player.list(tag)] for tag in TAGS}
+    names = {tag: [(row[tag], _words(row[tag])) for row in player.list(tag)] for tag in TAGS}
     for tag in TAGS:
         if exact := [name for name, known in names[tag] if wanted in (known, known - FILLER)]:
             return [song for name in exact for song in player.find(tag, name)]
@@ -85,6 +85,11 @@ def _search(player: Any, what: str) -> list[dict[str, Any]]:
     rarest = min(holders.values(), key=len)[:MOST_SONGS]
     songs = {song["file"]: song for tag, name in rarest for song in player.find(tag, name)}
     return [song for song in songs.values() if wanted <= key_words(" , ".join(_tag(song, tag) for tag in TAGS))]
+
+
+def _words(name: str) -> set[str]:
+    """Some names, such as "The Who", have only common words."""
+    return key_words(name) or set(words(name))
 
 
 def _status(player: Any) -> str:

@@ -1,6 +1,7 @@
 """Changing, snoozing and cancelling what is set."""
 
 import asyncio
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import aclosing
 
 import pytest
@@ -39,6 +40,13 @@ def test_a_bare_number_takes_the_likely_unit(say, length, to, seconds):
     say("set_timer", length=length)
     say("change_timer", to=to)
     assert [timer.seconds for timer in Store().timers()] == [seconds]
+
+
+def test_changes_that_overlap_all_count(say):
+    say("set_timer", length="5 minutes")
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(lambda _: say("extend_timer", by="a minute"), range(8)))
+    assert [timer.seconds for timer in Store().timers()] == [13 * 60]
 
 
 def test_a_reminder_is_not_taken_for_the_timer(say, refusal, set_clock):

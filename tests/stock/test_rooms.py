@@ -61,6 +61,14 @@ def test_asks_when_it_is_not_clear_how_many_are_meant(refusal, home):
     assert home.commands == []
 
 
+@pytest.mark.parametrize("names", [("Fan A", "Fan B"), ("Will's Fan", "Ada's Fan")])
+def test_a_common_word_can_be_what_tells_two_names_apart(say, refusal, home, names):
+    for number, name in enumerate(names):
+        home.add(f"fan.{number}", name, "off")
+    assert refusal("switch_device", name="the fan", state="on") == f"Do you mean {names[0]} or {names[1]}?"
+    assert say("switch_device", name=f"the {names[0]}", state="on") == f"{names[0]} is on."
+
+
 def test_a_set_leaves_out_what_needs_approval_and_tells_what_failed(say, refusal, home):
     assert say("switch_device", name="the garage switches", state="off") == (
         "Freezer is off. I left Door Opener alone, as that needs your approval."

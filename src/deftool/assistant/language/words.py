@@ -8,6 +8,8 @@ from deftool import ToolError
 from deftool.assistant.language.numbers import with_digits
 from deftool.search import STOP_WORDS
 
+# "Can lights" and "Will's lamp" are names.
+_NAMELESS = (STOP_WORDS | {"all"}) - {"can", "will"}
 # What a question about a saved fact has besides its subject.
 _ASKING = STOP_WORDS | frozenset(
     re.findall(r"\w+", """am im ive has have had on about when where there user tell told said know remember fact
@@ -27,7 +29,9 @@ def words(text: str) -> list[str]:
 
 def key_words(text: str) -> set[str]:
     """The words that pick one thing among several: "the two lamps" and "Lamp 2" have the same."""
-    return {word.removesuffix("s") or word for word in words(with_digits(text)) if word not in STOP_WORDS} - {"all"}
+    said = words(with_digits(text))
+    letter = [word for word in said[1:][-1:] if len(word) == 1]  # As in "Lamp A".
+    return {word.removesuffix("s") or word for word in said if word not in _NAMELESS} | {*letter}
 
 
 def subject_words(text: str) -> list[str]:

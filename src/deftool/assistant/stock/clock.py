@@ -1,6 +1,7 @@
 """The date and time, timers, alarms and reminders."""
 
 import re
+import threading
 import time
 from dataclasses import replace
 from datetime import datetime
@@ -31,6 +32,10 @@ SNOOZE_SECONDS = 600
 SNOOZABLE_SECONDS = 3600
 JUST_RANG_SECONDS = 120
 Deprecated = Annotated[float, Field(description="Use length.", json_schema_extra={"deprecated": True})]
+GONE = "That one has just rung, or was changed elsewhere."
+
+# One reply's calls run at once, and each change reads a timer before it writes.
+_changing = threading.Lock()
 
 
 @tool(read_only=True, open_world=True)
@@ -133,13 +138,14 @@ def change_timer(ctx: Context, to: str = "", name: str = "", new_name: str = "")
         new_name: Only to rename it.
     """
     to, name = limited(to, 100, "A time"), limited(name, 600, "A name")
-    store, now = Store(), time.time()
-    timer = meant(name, store.timers(), by_length=_timers.is_length(to))
-    label = _label(new_name, timer.kind)
-    if not (to or label):
-        raise ToolError(f"What should I change the {title(timer)} to?")
-    renamed = replace(timer, label=label or timer.label, changed=now)
-    return _change(ctx, store, timer, changed(renamed, to, now) if to else [renamed])
+    with _changing:
+        store, now = Store(), time.time()
+        timer = meant(name, store.timers(), by_length=_timers.is_length(to))
+        label = _label(new_name, timer.kind)
+        if not (to or label):
+            raise ToolError(f"What should I change the {title(timer)} to?")
+        renamed = replace(timer, label=label or timer.label, changed=now)
+        return _change(ctx, store, timer, changed(renamed, to, now) if to else [renamed])
 
 
 @tool(read_only=False, destructive=False, open_world=False)
@@ -151,15 +157,16 @@ def extend_timer(ctx: Context, by: str, name: str = "") -> str:
         name: Which one, if the user says.
     """
     length, name = read_length(limited(by, 100, "A length")), limited(name, 600, "A name")
-    store, now = Store(), time.time()
-    timers = [timer for timer in store.timers() if timer.due > now]
-    rung = store.last_ring()
-    if rung and now - rung.due < JUST_RANG_SECONDS and length.sign >= 0 and matching(name, [rung]):
-        is_the_latest_news = not any(timer.changed > rung.due for timer in matching(name, timers))
-        if is_the_latest_news:
-            return _snooze(ctx, store, rung, length)
-    timer = meant(name, timers, by_length=True)
-    return _change(ctx, store, timer, extended(replace(timer, changed=now), length, now))
+    with _changing:
+        store, now = Store(), time.time()
+        timers = [timer for timer in store.timers() if timer.due > now]
+        rung = store.last_ring()
+        if rung and now - rung.due < JUST_RANG_SECONDS and length.sign >= 0 and matching(name, [rung]):
+            is_the_latest_news = not any(timer.changed > rung.due for timer in matching(name, timers))
+            if is_the_latest_news:
+                return _snooze(ctx, store, rung, length)
+        timer = meant(name, timers, by_length=True)
+        return _change(ctx, store, timer, extended(replace(timer, changed=now), length, now))
 
 
 @tool(read_only=False, destructive=False, open_world=False)
@@ -183,6 +190,11 @@ def cancel_timer(ctx: Context, name: str = "") -> str:
         name: Which one, or all of which kind, in the user's words.
     """
     name = limited(name, 600, "A name")
+    with _changing:
+        return _cancel(ctx, name)
+
+
+def _cancel(ctx: Context, name: str) -> str:
     store = Store()
     timers = store.timers()
     if _timers.points_back(name):
@@ -205,7 +217,7 @@ def cancel_timer(ctx: Context, name: str = "") -> str:
         else:
             ended.append(timer)
     if not (ended or sentences):
-        raise ToolError("That one has just rung.")
+        raise ToolError(GONE)
     return " ".join([f"I cancelled {titles(ended)}.", *sentences] if ended else sentences)
 
 
@@ -233,7 +245,7 @@ def _change(ctx: Context, store: Store, old: Timer, successors: list[Timer]) -> 
     *series, new = successors
     announce(ctx, f"changing {_a(old)}")
     if not store.replace_timer(old, *successors):
-        raise ToolError("That one has just rung.")
+        raise ToolError(GONE)
     if new.kind == "timer":
         return f"The {short_title(new)} is now set for {say_length(new.seconds)}, with {time_left(new)} left."
     if series:

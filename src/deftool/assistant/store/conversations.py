@@ -96,7 +96,9 @@ def _title(db: sqlite3.Connection, conversation: str) -> str:
     query = "SELECT json FROM messages WHERE conversation = ? ORDER BY id LIMIT ?"
     messages = [json.loads(text) for (text,) in db.execute(query, (conversation, MESSAGES_READ_FOR_A_TITLE))]
     requests = [
-        message["text"].split(maxsplit=TITLE_CHARACTERS) for message in messages if message.get("role") == "user"
+        message.get("text", "").split(maxsplit=TITLE_CHARACTERS)
+        for message in messages
+        if message.get("role") == "user"
     ]
     title = " ".join(next((said for said in requests if len(said) > 2), requests[0] if requests else []))
     if len(title) > TITLE_CHARACTERS:
