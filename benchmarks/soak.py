@@ -1,10 +1,13 @@
-"""100,000 calls from 16 callers while workers are killed at random."""
+"""100,000 calls from 16 callers, with cancels, timeouts and reloads among them, while some workers are killed."""
 
+import asyncio
 import collections
 import contextlib
+import gc
 import random
 import tempfile
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -14,48 +17,73 @@ from benchmarks.report import Row, show
 from deftool import load
 
 FILES, CALLERS = 4, 16
+KILLED = 0  # the one file whose worker is killed; a failure in any other is a bystander's
 SOURCE = """
-import os
-def echo_{}(n: int):
-    "Main Function: Yes"
+import asyncio, os, time
+from deftool import tool
+
+@tool(serial={file} == 1)
+def echo_{file}(n: int, seconds: float = 0):
     print(f"[Miles is at {{n}}]")
+    time.sleep(seconds)
     return n, os.getpid()
+
+@tool(timeout=0.01)
+async def late_{file}(n: int):
+    await asyncio.sleep(1000)
+# version {version}
 """
 
 
-def soak(box, count, outcomes):
-    """Returns the number of kills."""
-    finished, kills, chance, workers = threading.Event(), [], random.Random(0), {}
+def write(folder, file, version=0):
+    (folder / f"plugin_{file}.py").write_text(SOURCE.format(file=file, version=version))
 
-    def kill():
-        while not finished.wait(0.1):
-            with contextlib.suppress(psutil.Error, KeyError):
-                psutil.Process(workers.pop(chance.randrange(FILES))).kill()
-                kills.append(1)
 
-    def caller(first):
-        tally = collections.Counter()
-        for n in range(first, count, CALLERS):
-            result = box.call(f"echo_{(file := n // CALLERS % FILES)}", {"n": n})
-            if result.ok:
-                workers[file] = result.value[1]
-            right = result.ok and result.value[0] == n and result.actions == [f"Miles is at {n}"]
-            tally[result.error or ("right" if right else "wrong")] += 1
-        return tally
+def soak(box, folder, count):
+    finished, chance, events, victim = threading.Event(), random.Random(0), collections.Counter(), []
+
+    def disturb():
+        while not finished.wait(0.2):
+            events["reloads"] += 1
+            write(folder, chance.randrange(FILES), time.time())
+            with contextlib.suppress(psutil.Error, IndexError):
+                psutil.Process(victim.pop()).kill()
+                events["workers killed"] += 1
+
+    async def one(n, is_async):
+        file = n // CALLERS % FILES
+        if n % 101 == 0:
+            with contextlib.suppress(TimeoutError):
+                await asyncio.wait_for(box.acall(f"echo_{file}", {"n": n, "seconds": 1000}), 0.01)
+            return "cancelled"
+        name = f"late_{file}" if n % 103 == 0 else f"echo_{file}"
+        result = await box.acall(name, {"n": n}) if is_async else box.call(name, {"n": n})
+        if result.error == "crashed" and file == KILLED:
+            return "crashed, in the killed worker"
+        if name.startswith("late"):
+            return "timed out" if result.error == "timeout" else "wrong"
+        if result.ok and file == KILLED:
+            victim[:] = [result.value[1]]
+        return "right" if result.ok and (result.value[0], result.actions) == (n, [f"Miles is at {n}"]) else "wrong"
+
+    async def caller(first):
+        return collections.Counter([await one(n, first % 2) for n in range(first, count, CALLERS)])
 
     with ThreadPoolExecutor(CALLERS + 1) as pool:
-        pool.submit(kill)
+        pool.submit(disturb)
         try:
-            for tally in pool.map(caller, range(CALLERS)):
-                outcomes.update(tally)
+            tallies = list(pool.map(lambda first: asyncio.run(caller(first)), range(CALLERS)))
         finally:
             finished.set()
-    return len(kills)
+    return events, sum(tallies, collections.Counter())
 
 
 def usage(box):
-    for name in box.names * 3:  # bring every worker back
-        box.call(name, {"n": 0})
+    box.refresh()
+    for file in list(range(FILES)) * 3:  # bring every worker back
+        box.call(f"echo_{file}", {"n": 0})
+    time.sleep(1)
+    gc.collect()
     me = psutil.Process()
     return {
         "host memory, MB": me.memory_info().rss / 2**20,
@@ -66,15 +94,14 @@ def usage(box):
 
 
 def measure():
-    outcomes = collections.Counter()
-    with tempfile.TemporaryDirectory() as folder:
-        for number in range(FILES):
-            Path(folder, f"plugin_{number}.py").write_text(SOURCE.format(number))
-        with load(folder) as box:
-            soak(box, 10_000, collections.Counter())
-            before, kills, after = usage(box), soak(box, 100_000, outcomes), usage(box)
+    with tempfile.TemporaryDirectory() as name:
+        for file in range(FILES):
+            write(folder := Path(name), file)
+        with load(folder, watch=True) as box:
+            soak(box, folder, 10_000)
+            before, (events, outcomes), after = usage(box), soak(box, folder, 100_000), usage(box)
     assert outcomes.total() == 100_000
-    counts = {"workers killed": kills, **{f"results: {key}": outcomes[key] for key in {"wrong": 0, **outcomes}}}
+    counts = {**events, **{f"results: {key}": outcomes[key] for key in {"wrong": 0, **outcomes}}}
     counts |= {f"growth in {key}": after[key] - before[key] for key in before}
     return [Row(what=what, unit="", ours=value) for what, value in counts.items()]
 

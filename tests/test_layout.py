@@ -10,8 +10,8 @@ from support.docs import ROOT
 
 SOURCE = ROOT / "src" / "deftool"
 LAYERS = [
-    "extras", "hub", "threads", "core", "schema", "define", "calls", "formats", "search", "toolbox", "plugins", "mcp",
-    "assistant", "evaluation", "cli",
+    "extras", "hub", "threads", "core", "schema", "define", "calls", "frameworks", "formats", "search", "toolbox",
+    "worker", "plugins", "mcp", "adapters", "assistant", "evaluation", "cli",
 ]  # fmt: skip
 # Their modules are entry points in the manual.
 WITHOUT_A_FACE = {"assistant"}

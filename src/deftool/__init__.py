@@ -7,8 +7,10 @@ from deftool.core import (
     Call,
     Context,
     DefinitionError,
+    File,
     Image,
     Limits,
+    Middleware,
     Problem,
     Progress,
     Result,
@@ -16,6 +18,7 @@ from deftool.core import (
     ToolError,
 )
 from deftool.define import tool
+from deftool.formats import FormatName
 from deftool.toolbox import Toolbox
 
 if TYPE_CHECKING:
@@ -36,8 +39,11 @@ __all__ = [
     "Call",
     "Context",
     "DefinitionError",
+    "File",
+    "FormatName",
     "Image",
     "Limits",
+    "Middleware",
     "Problem",
     "Progress",
     "Result",

@@ -1,64 +1,197 @@
-"""Crossing between sync and async code. Imported late, because asyncio is slow to load."""
+"""Crossing between sync and async code, and stopping a thread's work. asyncio is imported late: it is slow to load."""
 
-import asyncio
 import contextlib
 import contextvars
 import functools
 import os
+import signal
+import sys
 import threading
 from collections.abc import Awaitable, Callable
-from concurrent import futures
-from typing import Any, TypeVar
+from queue import Empty, SimpleQueue
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
+
+if TYPE_CHECKING:
+    import asyncio
+    from concurrent.futures import ThreadPoolExecutor
 
 T = TypeVar("T")
-_IN_PLACE_SECONDS = 0.0003
-_starting = threading.Lock()
+MOST_THREADS = 64
+_IDLE_SECONDS = 5
+# Before Python 3.14, Windows lets Ctrl-C in only between waits.
+LONGEST_WAIT = 0.05 if sys.platform == "win32" else 3600.0
 
 
-@functools.cache
-def _pool() -> futures.ThreadPoolExecutor:
-    # asyncio's own pool is sized for computing, but tools mostly wait.
-    return futures.ThreadPoolExecutor(64, thread_name_prefix="deftool")
+class _Shared:
+    """The threads that all toolboxes share. They do not survive a fork, so a child starts its own."""
+
+    def __init__(self) -> None:
+        self.starting = threading.Lock()
+        self.pool: ThreadPoolExecutor | None = None
+        self.loop: asyncio.AbstractEventLoop | None = None
+        self.idle: list[SimpleQueue[Callable[[], object]]] = []
 
 
-@functools.cache
-def _loop() -> asyncio.AbstractEventLoop:
+def after_fork(reset: Callable[[], object]) -> None:
+    """Have `reset` called in each forked child of this process."""
+    if sys.platform != "win32":
+        os.register_at_fork(after_in_child=reset)
+
+
+_shared = _Shared()
+after_fork(lambda: vars(_shared).update(vars(_Shared())))
+
+
+def start_thread(name: str, target: Callable[..., object], *arguments: Any) -> threading.Thread:
+    thread = threading.Thread(target=target, args=arguments, name=f"deftool-{name}", daemon=True)
+    thread.start()
+    return thread
+
+
+def start_timer(seconds: float, action: Callable[[], object]) -> None:
+    timer = threading.Timer(seconds, action)
+    timer.daemon = True
+    timer.start()
+
+
+def take(queue: SimpleQueue[T]) -> T:
+    """`queue.get()` that Ctrl-C can interrupt on every system."""
+    while True:
+        with contextlib.suppress(Empty):
+            return queue.get(timeout=LONGEST_WAIT)
+
+
+def background_loop() -> "asyncio.AbstractEventLoop":
     """One loop serves all sync callers, so a client that a tool keeps between calls stays usable."""
-    loop = asyncio.new_event_loop()
+    import asyncio
 
-    def run() -> None:
+    def run(loop: asyncio.AbstractEventLoop) -> None:
         while True:
             with contextlib.suppress(SystemExit, KeyboardInterrupt):  # raised by a task that a tool left behind
                 loop.run_forever()
 
-    threading.Thread(target=run, name="deftool-loop", daemon=True).start()
-    return loop
-
-
-if hasattr(os, "register_at_fork"):  # threads do not survive a fork
-    os.register_at_fork(after_in_child=_pool.cache_clear)
-    os.register_at_fork(after_in_child=_loop.cache_clear)
+    with _shared.starting:
+        if _shared.loop is None:
+            _shared.loop = asyncio.new_event_loop()
+            start_thread("loop", run, _shared.loop)
+        return _shared.loop
 
 
 async def in_thread(function: Callable[..., T], *arguments: Any) -> T:
-    context = contextvars.copy_context()
-    return await asyncio.get_running_loop().run_in_executor(_pool(), context.run, function, *arguments)
+    """Run a function in a pool of `MOST_THREADS`. asyncio's own pool is sized for computing, but tools mostly wait."""
+    import asyncio
+    from concurrent.futures import ThreadPoolExecutor
+
+    with _shared.starting:
+        pool = _shared.pool = _shared.pool or ThreadPoolExecutor(MOST_THREADS, thread_name_prefix="deftool")
+    return await asyncio.get_running_loop().run_in_executor(pool, contextvars.copy_context().run, function, *arguments)
 
 
-def wait(awaitable: Awaitable[T]) -> T:
-    """Block until an awaitable is done, whether or not this thread has a loop running."""
+def in_own_thread(function: Callable[[], T]) -> "asyncio.Future[T]":
+    """Start a function at once, outside the pool: it may wait for work in the pool, or never end."""
+    import asyncio
+
+    future: asyncio.Future[T] = asyncio.get_running_loop().create_future()
+    spawn(functools.partial(fulfil, future, contextvars.copy_context(), function))
+    return future
+
+
+def fulfil(future: "asyncio.Future[T]", context: contextvars.Context, function: Callable[[], T]) -> None:
+    """Run a function on this thread, for a future of another thread's loop."""
+    settle: Callable[[], None]
+    try:
+        settle = functools.partial(future.set_result, context.run(function))
+    except BaseException as error:
+        settle = functools.partial(future.set_exception, error)
+    with contextlib.suppress(RuntimeError):  # the loop has closed
+        future.get_loop().call_soon_threadsafe(lambda: None if future.done() else settle())
+
+
+def spawn(job: Callable[[], object]) -> None:
+    """Run a job on an idle daemon thread, or on a new one."""
+    try:
+        _shared.idle.pop().put(job)
+    except IndexError:
+        (jobs := SimpleQueue[Callable[[], object]]()).put(job)
+        start_thread("call", _serve, jobs)
+
+
+def _serve(jobs: SimpleQueue[Callable[[], object]]) -> None:
+    while True:
+        try:
+            jobs.get(timeout=_IDLE_SECONDS)()
+            _shared.idle.append(jobs)
+        except Empty:
+            with contextlib.suppress(ValueError):  # it has just been taken, so a job is on its way
+                _shared.idle.remove(jobs)
+                return
+
+
+def wait(
+    awaitable: Awaitable[T],
+    loop: "asyncio.AbstractEventLoop | None" = None,
+    jobs: "SimpleQueue[Callable[[], object] | None] | None" = None,
+) -> T:
+    """Block until an awaitable is done on another thread's loop. Meanwhile, run whatever is put in `jobs`."""
+    import asyncio
 
     async def run() -> T:
         return await awaitable
 
-    if threading.current_thread().name == "deftool-loop":  # an async tool made a sync call of its own
-        return _pool().submit(contextvars.copy_context().run, asyncio.run, run()).result()
-    with _starting:
-        future = asyncio.run_coroutine_threadsafe(run(), _loop())
+    jobs = jobs or SimpleQueue()
+    if loop is None and threading.current_thread().name == "deftool-loop":  # an async tool made a sync call
+        from concurrent.futures import ThreadPoolExecutor
+
+        future = ThreadPoolExecutor(1).submit(contextvars.copy_context().run, asyncio.run, run())
+    else:
+        future = asyncio.run_coroutine_threadsafe(run(), loop or background_loop())
+    future.add_done_callback(lambda _: jobs.put(None))
     try:
-        while not future.done():
-            with contextlib.suppress(TimeoutError, futures.CancelledError):
-                future.exception(timeout=0.05)  # waking up lets Ctrl-C and a worker's stop request in
-        return future.result()
+        while True:
+            with contextlib.suppress(Empty):
+                if (job := jobs.get(timeout=0.05)) is None:  # waking up lets Ctrl-C and `Interruptible` in
+                    return future.result()
+                job()
     finally:
         future.cancel()
+
+
+class Interruptible(Generic[T]):
+    """Work in which another thread can raise KeyboardInterrupt. It arrives at the next line of Python."""
+
+    __slots__ = ("_interrupted", "_lock", "_thread", "_work")
+
+    def __init__(self, work: Callable[[], T]) -> None:
+        self._work, self._lock, self._interrupted = work, threading.Lock(), False
+        self._thread: int | None = None
+
+    def run(self) -> T | None:
+        """None if it was interrupted."""
+        value = None
+        try:
+            try:
+                with self._lock:
+                    self._thread = None if self._interrupted else threading.get_ident()
+                value = self._work() if self._thread else None
+            finally:
+                with self._lock:
+                    self._thread = None
+                    if self._interrupted:  # if it has not arrived yet, it must not hit this thread's next work
+                        raise_in(threading.get_ident(), None)
+        except KeyboardInterrupt:
+            pass
+        return value
+
+    def interrupt(self) -> None:
+        with self._lock:
+            if self._thread and not self._interrupted:
+                raise_in(self._thread, KeyboardInterrupt)
+                if sys.platform != "win32" and self._thread == threading.main_thread().ident:
+                    signal.pthread_kill(self._thread, signal.SIGUSR1)  # only this thread can be woken from a wait
+            self._interrupted = True
+
+
+def raise_in(thread: int, exception: type[BaseException] | None) -> None:
+    import ctypes
+
+    ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread), exception and ctypes.py_object(exception))

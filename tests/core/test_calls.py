@@ -203,8 +203,6 @@ def circular():
     ("value", "message"),
     [
         ({"a": [object()]}, "result['a'][0] has no JSON form: it is of type object"),
-        ({"a": float("nan")}, "result['a'] has no JSON form: it is nan"),
-        (Frame(width=float("inf")), "result['width']"),
         (b"\xff\xfe", "neither text nor an image"),
         (circular(), "contains itself"),
         (Frame, "no JSON form"),

@@ -13,7 +13,7 @@ from jsonschema import validate
 from mcp_types.methods import validate_server_result
 from support.providers import APIS, reply
 
-from deftool import Call, Image, Toolbox, ToolError, tool
+from deftool import Image, Toolbox, ToolError, tool
 from deftool.formats import FORMATS, read_reply
 
 CALLS = [("add", {"a": 1, "b": 2})]
@@ -75,7 +75,7 @@ def test_a_reply_without_calls_gets_no_answer(format):
 
 def test_gemini_objects_dumped_in_snake_case():
     dumped = sdk_object("gemini", reply("gemini", CALLS, cut=True)).model_dump()
-    assert read_reply(dumped, "gemini").calls == [Call(name="add", arguments={"a": 1, "b": 2})]
+    assert [(call.name, call.arguments) for call in read_reply(dumped, "gemini").calls] == [("add", {"a": 1, "b": 2})]
     assert read_reply(dumped, "gemini").cut_off == "MAX_TOKENS"
 
 

@@ -1,4 +1,5 @@
 import asyncio
+import contextlib
 import logging
 import subprocess
 import sys
@@ -32,10 +33,10 @@ async def wait():
 """
 CHILDREN = """
 sleep = [sys.executable, "-c", "import time; time.sleep(1000)"]
-for pid in (os.getpid(), subprocess.Popen(sleep).pid, subprocess.Popen(sleep, start_new_session=True).pid):
+for pid in (os.getpid(), subprocess.Popen(sleep).pid):
     ctx.action(pid)
 """
-STUCK_IN_C = "re.match('(a+)+b', 'a' * 99)"
+STUCK_IN_C = "sum(range(10**15))"  # holds up every thread, and heeds no signal
 
 
 @pytest.fixture
@@ -70,7 +71,7 @@ def run(box, code, **options):
         ("result = b'\\xff'", "failed", "neither text nor an image"),
         ("result = {'at': datetime.datetime(2025, 1, 2)}", None, '{"at":"2025-01-02T00:00:00"}'),
         ("result = {'sum': decimal.Decimal('1.10')}", None, '{"sum":"1.10"}'),
-        ("result = {'mean': float('nan')}", "failed", "result['mean']"),
+        ("result = {'mean': float('nan')}", None, '{"mean":null}'),
         ("result = []; result.append(result)", "failed", "contains itself"),
         ("result = object()", "failed", "no JSON form"),
         ("result = 'x' * 50_000_000", "failed", "over the limit"),
@@ -102,13 +103,27 @@ def test_a_models_mistakes(box):
     assert run(box, "result = calls").value == [5]
 
 
-@pytest.mark.parametrize("loop", ["while True: pass", STUCK_IN_C])
-def test_a_timeout_stops_the_call_and_its_children(plugin, loop, either_start):
-    with load(plugin, timeout=1.5) as box:
+@pytest.mark.parametrize("loop", ["while True: pass", "re.match('(a+)+b', 'a' * 99)", "subprocess.run(sleep)"])
+def test_a_timeout_stops_the_call_and_its_children_and_keeps_the_worker(plugin, loop):
+    with load(plugin, timeout=1) as box:
         result = run(box, CHILDREN + loop)
-        assert (result.error, len(result.actions)) == ("timeout", 3)
-        assert until(lambda: all(gone(int(pid)) for pid in result.actions))
+        worker, child = map(int, result.actions)
+        assert result.error == "timeout"
+        assert until(lambda: gone(child))
+        assert run(box, "result = os.getpid()").value == worker
+
+
+def test_a_call_that_cannot_be_interrupted_is_killed_with_its_children(plugin, either_start):
+    detached = "ctx.action(subprocess.Popen(sleep, start_new_session=True).pid)\n"
+    with load(plugin, timeout=1) as box:
+        result = run(box, CHILDREN + detached + STUCK_IN_C)
+        *killed, spared = map(int, result.actions)
+        assert (result.error, "may still be running" in result.text) == ("timeout", True)
         assert box.call("add", {"a": 1}).ok
+        assert until(lambda: all(map(gone, killed)))
+    assert sys.platform == "win32" or not gone(spared)
+    with contextlib.suppress(psutil.Error):
+        psutil.Process(spared).kill()
 
 
 def test_a_large_request_to_a_stuck_worker_blocks_nobody(plugin):
@@ -118,6 +133,7 @@ def test_a_large_request_to_a_stuck_worker_blocks_nobody(plugin):
             box.acall("run", {"code": f"ctx.action(1); {STUCK_IN_C}"}, listener=lambda _: stuck.set())
         )
         await stuck.wait()
+        await asyncio.sleep(0.2)
         second = asyncio.create_task(box.acall("run", {"code": "#" * 1_000_000}))
         await asyncio.sleep(0.05)
         assert not first.done()
@@ -125,8 +141,7 @@ def test_a_large_request_to_a_stuck_worker_blocks_nobody(plugin):
 
     with load(plugin, timeout=2) as box:
         first, second = asyncio.run(main(box))
-    assert first.error == "timeout"
-    assert second.error in (None, "crashed", "timeout")
+    assert (first.error, second.error) == ("timeout", None)
 
 
 def test_calls_caught_in_a_crash_are_not_run_again(plugin, tmp_path, either_start):
@@ -177,7 +192,7 @@ box = deftool.load({str(plugin)!r})
 box.call("run", {{"code": {CHILDREN + STUCK_IN_C!r}}}, listener=lambda e: print(e.text, flush=True))
 """
     with subprocess.Popen([sys.executable, "-c", program], stdout=subprocess.PIPE) as host:
-        pids = [int(host.stdout.readline()) for _ in range(3)]
+        pids = [int(host.stdout.readline()) for _ in range(2)]
         pids += [child.pid for child in psutil.Process(host.pid).children()]
         host.kill()
     assert until(lambda: all(map(gone, pids)))

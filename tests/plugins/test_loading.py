@@ -1,5 +1,6 @@
 import asyncio
 import logging
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -208,10 +209,13 @@ def test_a_reload_lets_running_calls_finish(tmp_path):
 
         def reload(_):
             write(path, version(2))
-            until(lambda: box.names == ["f"])
+            for _ in range(10):  # the old version goes on serving, as the new one must not start before it has ended
+                assert box.call("f").value == 1
+                time.sleep(0.1)
             (tmp_path / "go").touch()
 
         assert box.call("slow", {"go": str(tmp_path / "go")}, listener=reload).ok
+        assert until(lambda: box.names == ["f"] and box.call("f").value == 2)
 
 
 def test_a_helper_reloads_only_the_plugins_that_use_it(tmp_path):
@@ -240,3 +244,30 @@ def test_a_tool_from_before_a_reload_cannot_skip_a_new_approval(tmp_path):
         write(path, version(2).replace("@tool", "@tool(confirm=True)"))
         box.refresh()
         assert (old.call("f").error, box.call("f").error) == ("unknown_tool", "denied")
+
+
+def test_secrets_from_env_and_dotenv_are_masked_whoever_prints_them(tmp_path, caplog):
+    caplog.set_level(logging.INFO, "deftool")
+    (tmp_path / ".env").write_text("FILE_KEY=made-up-file")
+    source = """
+    os.environ["LATE_KEY"] = "made-up-" + "late"
+
+    @tool
+    def f():
+        words = [os.environ["GIVEN_KEY"], "made-up-" + "file"]
+        os.write(2, ("raw " + " ".join(words) + "\\n").encode())
+        print("printed", *words, os.environ["LATE_KEY"])
+        raise ValueError(words)
+    """
+    with load(write(tmp_path / "tools" / "p.py", source), env={"GIVEN_KEY": "made-up-given"}) as box:
+        result = box.call("f")
+    assert (result.text, result.printed) == ("ValueError: ['***', '***']", "printed *** *** ***\n")
+    assert f'{tmp_path / "tools" / "p.py"}", line 9' in result.traceback
+    assert "raw *** ***" in caplog.text and "printed *** *** ***" in caplog.text and "made-up" not in caplog.text
+
+
+def test_a_crash_keeps_what_the_call_printed(tmp_path):
+    with load(write(tmp_path / "p.py", "print('early')\n@tool\ndef f():\n  print('so far')\n  os._exit(3)")) as box:
+        time.sleep(0.1)
+        result = box.call("f")
+    assert result.printed.endswith("so far\n") and 'p.py", line 6' in result.traceback

@@ -1,8 +1,12 @@
 """Running one call in this process: arguments, approval, the function and its result."""
 
 from deftool.calls.approval import aapproval, approval
-from deftool.calls.arguments import as_text, read_arguments
+from deftool.calls.arguments import as_text, loosely_read, read_arguments
 from deftool.calls.function import FunctionTool
+from deftool.calls.local import LocalTool, passes_through
 from deftool.calls.results import as_json
 
-__all__ = ["FunctionTool", "aapproval", "approval", "as_json", "as_text", "read_arguments"]
+__all__ = [
+    "FunctionTool", "LocalTool", "aapproval", "approval", "as_json", "as_text", "loosely_read", "passes_through",
+    "read_arguments",
+]  # fmt: skip

@@ -1,32 +1,28 @@
 """Asking before a `confirm` tool runs. The outcome is the approved arguments, or the Result that ends the call."""
 
 import inspect
+from dataclasses import replace
 from typing import Any
 
-from deftool.core import Approver, Arguments, Call, Limits, Result, Tool, describe, failure
+from deftool.core import Approver, Call, Limits, Result, Tool, describe, failure
+from deftool.threads import in_thread, wait
 
 Outcome = dict[str, Any] | Result
 
 
-def approval(tool: Tool, arguments: Arguments, limits: Limits, call_id: str, approve: Approver | None) -> Outcome:
-    if isinstance(checked := tool.check(arguments, limits), Result):
+def approval(tool: Tool, call: Call, limits: Limits, approve: Approver | None) -> Outcome:
+    if isinstance(checked := tool.check(call.arguments, limits), Result):
         return checked
-    answer = _ask(approve, Call(name=tool.name, arguments=checked, id=call_id))
+    answer = _ask(approve, replace(call, arguments=checked))
     if inspect.isawaitable(answer):
-        from deftool.threads import wait
-
         answer = wait(_settle(answer))
     return checked if answer is True else _denial(tool, answer)
 
 
-async def aapproval(
-    tool: Tool, arguments: Arguments, limits: Limits, call_id: str, approve: Approver | None
-) -> Outcome:
-    from deftool.threads import in_thread
-
-    if isinstance(checked := await in_thread(tool.check, arguments, limits), Result):
+async def aapproval(tool: Tool, call: Call, limits: Limits, approve: Approver | None) -> Outcome:
+    if isinstance(checked := await in_thread(tool.check, call.arguments, limits), Result):
         return checked
-    call = Call(name=tool.name, arguments=checked, id=call_id)
+    call = replace(call, arguments=checked)
     answer = _ask(approve, call) if inspect.iscoroutinefunction(approve) else await in_thread(_ask, approve, call)
     answer = await _settle(answer)
     return checked if answer is True else _denial(tool, answer)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 from pydantic_core import SchemaValidator, ValidationError, to_json
@@ -10,6 +11,7 @@ from deftool.core import Arguments, InvalidArguments, Limits, Schema, quote
 from deftool.schema import DECIMAL_PATTERN, Fault, Misfit, children, choices, parse, repair
 
 _SHOWN_FAULTS = 5
+_MOST_CHOICES = 30
 _ZEROED = bytes.maketrans(b"123456789E", b"000000000e"), b"+"
 _TEXT_FORMATS = {None, "uuid", "uri", "email", "path", "file-path", "directory-path", "password", "time"}
 
@@ -49,6 +51,15 @@ def read_arguments(arguments: Arguments, schema: Schema, limits: Limits) -> dict
     return repaired
 
 
+def loosely_read(arguments: Arguments, schema: Schema, limits: Limits) -> dict[str, Any] | None:
+    """The arguments repaired or, failing that, as they came. None if they are no JSON object."""
+    for each in (schema, {"type": "object", "additionalProperties": True}):
+        with suppress(InvalidArguments):
+            if isinstance(value := read_arguments(arguments, each, limits), dict):
+                return value
+    return None
+
+
 class ArgumentValidator:
     """Checks one tool's arguments.
 
@@ -84,7 +95,8 @@ class ArgumentValidator:
 def _is_safe(schema: Schema) -> bool:
     """Text, numbers, booleans, choices of text, and lists, objects and unions of those."""
     if (allowed := choices(schema)) is not None:
-        return all(choice is None or type(choice) is str for choice in allowed)
+        # pydantic writes out every choice again for each wrong item
+        return len(allowed) <= _MOST_CHOICES and all(choice is None or type(choice) is str for choice in allowed)
     if schema.get("type") == "string":
         return schema.get("format") in _TEXT_FORMATS and schema.get("pattern") != DECIMAL_PATTERN
     return all(map(_is_safe, _parts(schema)))

@@ -12,9 +12,9 @@ from deftool.define import EMPTY, Parameter, Signature, is_model
 _BY_NAME = (Kind.POSITIONAL_OR_KEYWORD, Kind.KEYWORD_ONLY)
 
 
-def invoker(function: Any, signature: Signature) -> Callable[[Any, Context], Any] | None:
+def invoker(signature: Signature) -> Callable[[Any, Context], Any] | None:
     """How to call a function with its validated values. None if they are simply its keywords."""
-    if is_model(function):  # validating its arguments has built it
+    if is_model(function := signature.function):  # validating its arguments has built it
         return lambda instance, context: instance
     parameters = signature.parameters
     odd = any(each.wire_name != each.name or each.field or each.kind not in _BY_NAME for each in parameters)

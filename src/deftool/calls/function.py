@@ -1,15 +1,13 @@
 """A Python callable as a tool that runs in this process."""
 
-import inspect
 from collections.abc import Callable
-from types import AsyncGeneratorType, CoroutineType
 from typing import Any
 
 from pydantic_core import SchemaValidator, core_schema, to_json
 
 from deftool.calls.arguments import ArgumentValidator, read_arguments
 from deftool.calls.binding import invoker
-from deftool.calls.results import encode
+from deftool.calls.local import LocalTool
 from deftool.core import (
     TOOL_NAME,
     Arguments,
@@ -19,10 +17,8 @@ from deftool.core import (
     Problem,
     Result,
     Schema,
-    Tool,
     describe,
     explain,
-    too_large,
 )
 from deftool.define import (
     EMPTY,
@@ -36,19 +32,13 @@ from deftool.define import (
     resolve,
 )
 
-_PLAIN_RESULTS = {str, dict, list, int, float, bool, type(None)}
 
-
-class FunctionTool(Tool):
+class FunctionTool(LocalTool):
     """Defining one only writes its schema. The validator waits for the first call, which many tools never get."""
 
-    __slots__ = (
-        *("confirm", "description", "hints", "line", "name", "parameters", "path"),
-        *("_invoke", "_returns", "_types", "_validator", "function"),
-    )
+    __slots__ = ("_invoke", "_returns", "_types", "_validator", "function")
 
     def __init__(self, function: Callable[..., Any]) -> None:
-        self.function = function
         self.path, self.line = locate(function)
         try:
             signature = read_signature(function)
@@ -60,21 +50,28 @@ class FunctionTool(Tool):
             ) from None
         if faults := signature.faults + _name_faults(signature):
             raise self._error(signature.name, faults)
-        self.name = signature.name
+        self.function, self.name = signature.function, signature.name
         self.description = signature.mark.description or signature.docstring.description
         self.parameters = parameters_schema(signature.parameters)
         self.confirm = signature.mark.confirm or signature.docstring.confirm
-        self.hints = signature.mark.hints
+        self.hints, self.timeout = signature.mark.hints, signature.mark.timeout
+        # MILES runs one call at a time, so the functions written for it use their files with no lock.
+        self.serial = signature.docstring.is_main if signature.mark.serial is None else signature.mark.serial
+        self.is_async = signature.is_async
         self._types = tuple([parameter.type for parameter in signature.parameters if parameter.type])
         self._returns = signature.returns, signature.owner, signature.docstring.returns
         self._validator: ArgumentValidator | None = None
-        self._invoke = invoker(function, signature)
+        self._invoke = invoker(signature)
 
     def _error(self, name: str, faults: list[tuple[str, str]]) -> DefinitionError:
         path, line = self.path, self.line
         return DefinitionError(
             Problem(path=path, line=line, code=code, message=f"{name}: {text}") for code, text in faults
         )
+
+    @property
+    def needs_context(self) -> bool:
+        return self._invoke is not None
 
     @property
     def output_schema(self) -> Schema | None:
@@ -97,53 +94,9 @@ class FunctionTool(Tool):
         except (Exception, SystemExit) as error:
             return explain(self.name, error, [])
 
-    def run(self, arguments: Arguments, context: Context, limits: Limits) -> Result:
-        try:
-            value = self._start(arguments, context, limits)
-            if type(value) not in _PLAIN_RESULTS and _is_pending(value):
-                from deftool.threads import wait
-
-                return wait(self._finish(value, context, limits))
-            return encode(value, context.actions, limits)
-        except KeyboardInterrupt:
-            raise
-        except BaseException as error:
-            return explain(self.name, error, context.actions)
-
-    async def arun(self, arguments: Arguments, context: Context, limits: Limits) -> Result:
-        from deftool.threads import in_thread
-
-        def start() -> Any:
-            try:
-                value = self._start(arguments, context, limits)
-                return value if _is_pending(value) else encode(value, context.actions, limits)
-            except KeyboardInterrupt:
-                raise
-            except BaseException as error:
-                return explain(self.name, error, context.actions)
-
-        begun = start() if inspect.iscoroutinefunction(self.function) else await in_thread(start)
-        return begun if isinstance(begun, Result) else await self._finish(begun, context, limits)
-
-    def _start(self, arguments: Arguments, context: Context, limits: Limits) -> Any:
+    def start(self, arguments: Arguments, context: Context, limits: Limits) -> Any:
         values = (self._validator or self._prepare())(arguments, limits)
         return self._invoke(values, context) if self._invoke else self.function(**values)
-
-    async def _finish(self, value: Any, context: Context, limits: Limits) -> Result:
-        import asyncio
-
-        try:
-            while inspect.isawaitable(value):
-                value = await value
-            if isinstance(value, AsyncGeneratorType):
-                value = await _drain(value, limits)
-            return encode(value, context.actions, limits)
-        except BaseException as error:
-            task = asyncio.current_task()
-            cancelled = isinstance(error, asyncio.CancelledError) and task and task.cancelling()
-            if cancelled or isinstance(error, KeyboardInterrupt | GeneratorExit):
-                raise
-            return explain(self.name, error, context.actions)
 
     def _prepare(self) -> ArgumentValidator:
         function: Any = self.function
@@ -176,17 +129,3 @@ def _compose(parameters: Schema, types: tuple[JsonType, ...]) -> SchemaValidator
     config = core_schema.CoreConfig(allow_inf_nan=False)
     root = core_schema.typed_dict_schema(fields, extra_behavior="forbid", config=config)
     return SchemaValidator(core_schema.definitions_schema(root, list(definitions.values())), config)
-
-
-def _is_pending(value: Any) -> bool:
-    return isinstance(value, CoroutineType | AsyncGeneratorType) or hasattr(type(value), "__await__")
-
-
-async def _drain(generator: Any, limits: Limits) -> list[Any]:
-    items, size = [], 0
-    async for item in generator:
-        items.append(item)
-        size += len(item if isinstance(item, str | bytes) else encode(item, [], limits).text) + 1
-        if size > limits.result_bytes:
-            raise too_large(limits)
-    return items

@@ -25,7 +25,7 @@ from deftool.cli.common import (
     worker_options,
 )
 from deftool.core import plain
-from deftool.formats import FORMATS
+from deftool.formats import FORMATS, FormatName
 
 STARTER = '''"""A deftool plugin. Each function that is marked with @tool is offered to the model."""
 
@@ -87,7 +87,9 @@ def _row(tool: Tool) -> tuple[str, str, str]:
 @click.option("--format", "-f", type=click.Choice(FORMATS), default="openai", help="Whose format (openai).")
 @strict_option
 @click.option("--output", "-o", type=click.Path(dir_okay=False, path_type=Path), help="Write to this file instead.")
-def schema(paths: tuple[Path, ...], all_: bool, timeout: float, format: str, strict: bool, output: Path | None) -> None:
+def schema(
+    paths: tuple[Path, ...], all_: bool, timeout: float, format: FormatName, strict: bool, output: Path | None
+) -> None:
     """Print the tools' definitions as JSON."""
     if output and output.suffix == ".py":
         raise click.BadParameter("that would overwrite a Python file with JSON.", param_hint="--output")

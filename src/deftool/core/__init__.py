@@ -2,28 +2,34 @@
 
 from deftool.core.context import MAX_ACTIONS, Context
 from deftool.core.errors import DefinitionError, InvalidArguments, Problem, ToolError
-from deftool.core.failures import describe, explain, fit, too_large
-from deftool.core.names import TOOL_NAME, nearest, new_call_id, quote, quote_all
+from deftool.core.failures import STOP_SECONDS, describe, explain, fit, shorten, timed_out, too_large
+from deftool.core.log import logger
+from deftool.core.names import TOOL_NAME, bare_name, class_names, nearest, new_call_id, quote, quote_all
 from deftool.core.records import (
     Action,
     Approver,
     Arguments,
     Call,
+    ErrorKind,
+    File,
     Image,
     Limits,
     Listener,
+    Middleware,
     Progress,
     Result,
     Schema,
     failure,
+    success,
 )
-from deftool.core.secrets import could_be_secret, mask
+from deftool.core.secrets import Setting, could_be_secret, mask, mask_dotenv_of, read_dotenv
 from deftool.core.text import plain
 from deftool.core.tool import Tool
 
 __all__ = [
-    "MAX_ACTIONS", "TOOL_NAME", "Action", "Approver", "Arguments", "Call", "Context", "DefinitionError", "Image",
-    "InvalidArguments", "Limits", "Listener", "Problem", "Progress", "Result", "Schema", "Tool", "ToolError",
-    "could_be_secret", "describe", "explain", "failure", "fit", "mask", "nearest", "new_call_id", "plain", "quote",
-    "quote_all", "too_large",
+    "MAX_ACTIONS", "STOP_SECONDS", "TOOL_NAME", "Action", "Approver", "Arguments", "Call", "Context", "DefinitionError",
+    "ErrorKind", "File", "Image", "InvalidArguments", "Limits", "Listener", "Middleware", "Problem", "Progress",
+    "Result", "Schema", "Setting", "Tool", "ToolError", "bare_name", "class_names", "could_be_secret", "describe",
+    "explain", "failure", "fit", "logger", "mask", "mask_dotenv_of", "nearest", "new_call_id", "plain", "quote",
+    "quote_all", "read_dotenv", "shorten", "success", "timed_out", "too_large",
 ]  # fmt: skip

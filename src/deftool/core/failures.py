@@ -3,11 +3,15 @@
 import os
 
 from deftool.core.errors import InvalidArguments, ToolError
+from deftool.core.log import logger
 from deftool.core.records import Limits, Result, failure
 from deftool.core.secrets import mask
 
 MAX_ERROR_CHARACTERS = 4_000
-_OWN_FOLDER = os.path.dirname(os.path.dirname(__file__)) + os.sep
+STOP_SECONDS = 0.3  # how long the answer to a call that has timed out waits to learn whether the function stopped
+_PIPELINE = tuple(
+    os.path.join(os.path.dirname(os.path.dirname(__file__)), name) for name in ("calls", "frameworks", "toolbox")
+)
 
 
 def fit(text: str, limits: Limits) -> str:
@@ -21,16 +25,21 @@ def fit(text: str, limits: Limits) -> str:
 def explain(name: str, error: BaseException, actions: list[str]) -> Result:
     """The Result for an exception. The traceback of an unexpected one goes to the log."""
     if isinstance(error, InvalidArguments):
-        return failure("invalid_arguments", _short(f"Invalid arguments for {name}: {error}"), actions)
+        return failure("invalid_arguments", shorten(f"Invalid arguments for {name}: {error}"), actions)
     if isinstance(error, ToolError):
-        return failure("failed", _short(str(error).strip() or f"{name} failed"), actions)
-    import logging
+        return failure("failed", shorten(str(error).strip() or f"{name} failed"), actions)
     import traceback
 
     trace = traceback.TracebackException.from_exception(error)
-    trace.stack[:] = [frame for frame in trace.stack if not frame.filename.startswith(_OWN_FOLDER)]
-    logging.getLogger("deftool").warning("%s failed:\n%s", name, _short("".join(trace.format()), 20_000).rstrip())
-    return failure("failed", describe(error), actions)
+    trace.stack[:] = [frame for frame in trace.stack if not frame.filename.startswith(_PIPELINE)]
+    shown = shorten("".join(trace.format()), 20_000).rstrip()
+    logger().warning("%s failed:\n%s", name, shown)
+    return Result(text=describe(error), error="failed", actions=actions, traceback=shown)
+
+
+def timed_out(name: str, seconds: float, *, stopped: bool) -> Result:
+    fate = "was stopped. It may have done part of its work" if stopped else "may still be running, and may yet finish"
+    return failure("timeout", f"{name} ran past its limit of {seconds:g} seconds, and {fate}.")
 
 
 def describe(error: BaseException) -> str:
@@ -41,10 +50,10 @@ def describe(error: BaseException) -> str:
         message = ""
     if isinstance(error, SystemExit):
         message = f"the code called exit({message})"
-    return _short(f"{type(error).__name__}: {message}".removesuffix(": "))
+    return shorten(f"{type(error).__name__}: {message}".removesuffix(": "))
 
 
-def _short(text: str, length: int = MAX_ERROR_CHARACTERS) -> str:
+def shorten(text: str, length: int = MAX_ERROR_CHARACTERS) -> str:
     # Masking sees well past the cut, so that the cut cannot leave half of a secret.
     text = mask(text[: length * 4]).encode(errors="replace").decode()
     return text if len(text) <= length else text[:length] + "…"

@@ -4,14 +4,25 @@ import json
 import os
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Any
 
 TOOL_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_-]{0,63}")  # what every provider accepts
+_DECORATED = re.compile(
+    r"(?:<[^<>]{1,40}>|\[TOOL_CALLS\]|\s|to=)*"  # a template's opening token
+    r"(?:(?:functions?|tools?|default_api|api|mcp|namespace)[.:/]{1,2})*"
+    r"([\w-]+)(?::\d+|\(\))?\s*(?:(?:<[/|｜]|\[ARGS\]).*)?",
+    re.S,
+)
 
 
-def new_call_id() -> str:
-    """Nine letters and digits, which is the only form that Mistral's models accept."""
-    return os.urandom(5).hex()[:9]
+def new_call_id(seed: str | None = None) -> str:
+    """Nine letters and digits, which is the only form that Mistral's models accept. One seed always gives one id."""
+    if seed is None:
+        return os.urandom(5).hex()[:9]
+    import hashlib
+
+    return hashlib.sha256(seed.encode(errors="replace")).hexdigest()[:9]
 
 
 def quote(value: Any) -> str:
@@ -34,3 +45,21 @@ def nearest(name: str, names: Iterable[str]) -> str:
 
 def quote_all(choices: list[Any]) -> str:
     return ", ".join(map(quote, choices[:20])) + (", …" if len(choices) > 20 else "")
+
+
+def bare_name(name: str) -> str:
+    """A tool's name without what some servers leave around it: `functions.lock:0`, `lock<|channel|>commentary`."""
+    found = _DECORATED.fullmatch(name[:300].strip())
+    return found[1] if found else name
+
+
+def class_names(cls: type) -> tuple[str, ...]:
+    """A class and its bases as "package.Class", to know another library's objects by without importing it."""
+    return _class_names(cls)
+
+
+@lru_cache(maxsize=1024)
+def _class_names(cls: Any) -> tuple[str, ...]:
+    modules = (str(base.__module__) for base in cls.__mro__)
+    packages = ("pydantic.v1" if name.startswith("pydantic.v1") else name.partition(".")[0] for name in modules)
+    return tuple(f"{package}.{base.__name__}" for package, base in zip(packages, cls.__mro__, strict=True))

@@ -1,7 +1,8 @@
 """The plain data that passes between a model, a toolbox and a tool."""
 
 from collections.abc import Awaitable, Callable, Mapping
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 Schema = dict[str, Any]
@@ -22,11 +23,12 @@ class Limits:
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Call:
-    """A model's request to run a tool. An approver sees `arguments` as a checked dict."""
+    """A model's request to run a tool. Middleware and approvers see `arguments` as a dict, and the caller's `state`."""
 
     name: str
     arguments: Any
     id: str = ""
+    state: Any = field(default=None, repr=False, compare=False)
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -40,19 +42,61 @@ class Image:
         return f"Image({self.media_type}, {len(self.data):,} bytes)"
 
 
+@dataclass(frozen=True, kw_only=True, slots=True)
+class File:
+    """A document, a sound or any other file that a tool returns."""
+
+    data: bytes
+    name: str = "file"
+    media_type: str = ""  # if left out, it is guessed from the name
+
+    def __post_init__(self) -> None:
+        import mimetypes
+
+        data: Any = self.data
+        object.__setattr__(self, "data", data.encode() if isinstance(data, str) else bytes(memoryview(data)))
+        # A new MimeTypes knows only Python's own table, while Windows's registry calls a CSV file an Excel one.
+        guess = self.media_type or mimetypes.MimeTypes().guess_type(f"x/{self.name}")[0] or "application/octet-stream"
+        object.__setattr__(self, "media_type", guess.partition(";")[0].strip().lower())
+
+    @property
+    def text(self) -> str | None:
+        """Its contents, if it is a UTF-8 text file."""
+        if self.media_type.startswith("text/") or self.media_type.endswith(("json", "/xml", "+xml", "yaml")):
+            with suppress(UnicodeDecodeError):
+                return self.data.decode("utf-8-sig")
+        return None
+
+    def __repr__(self) -> str:
+        return f"File({self.name!r}, {self.media_type}, {len(self.data):,} bytes)"
+
+
 @dataclass(frozen=True, kw_only=True)
 class Result:
-    """How a call ended. `text` is what the model reads, and is never empty."""
+    """How a call ended. `text` is what the model reads, and is never empty.
+
+    `traceback` and `printed` are for the tool's author, and never go to a model. Only a worker fills `printed`.
+    """
 
     text: str
     value: Any = None
     error: ErrorKind | None = None
-    actions: list[str]
+    actions: list[str] = field(default_factory=list)
     images: tuple[Image, ...] = ()
+    files: tuple[File, ...] = ()
+    traceback: str = field(default="", repr=False, compare=False)
+    printed: str = field(default="", repr=False, compare=False)
 
     @property
     def ok(self) -> bool:
         return self.error is None
+
+
+def success(text: str, value: Any, actions: list[str]) -> Result:
+    """The usual Result. Its frozen `__init__` would take a quarter of a quick call."""
+    result = object.__new__(Result)
+    vars(result).update(text=text, value=value, actions=actions)
+    return result
 
 
 def failure(error: ErrorKind, text: str, actions: list[str] | None = None) -> Result:
@@ -80,3 +124,5 @@ class Progress:
 Listener = Callable[[Action | Progress], object]
 # Only True approves. A string denies, and tells the model why.
 Approver = Callable[[Call], bool | str | Awaitable[bool | str]]
+# Takes a call and `proceed`, and gives a Result. Under `async def`, `proceed` is async too.
+Middleware = Callable[[Call, Callable[[Call], Any]], Result | Awaitable[Result]]

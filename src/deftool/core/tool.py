@@ -24,6 +24,7 @@ class Tool(ABC):
     hints: Mapping[str, bool]
     path: str
     line: int
+    is_async: bool = False  # whether it is known to be written for running beside other calls
 
     @property
     @abstractmethod

@@ -54,6 +54,7 @@ class Docstring:
     required: list[str] | None
     returns: str
     confirm: bool
+    is_main: bool  # whether it has `Main Function: Yes`
 
 
 class _Line:
@@ -77,7 +78,8 @@ def read_docstring(text: str, names: Collection[str] = ()) -> Docstring:
         types=reader.types,
         required=reader.required,
         returns=returns,
-        confirm=reader.confirm,
+        confirm="confirm" in reader.marks,
+        is_main="main" in reader.marks,
     )
 
 
@@ -117,7 +119,7 @@ class _Reader:
         self.parameters: dict[str, list[str]] = {}
         self.types: dict[str, str] = {}
         self.required: list[str] | None = None
-        self.confirm = False
+        self.marks: list[str] = []
         self.at = 0
         self.section = ""
         self.section_indent = 0
@@ -170,7 +172,8 @@ class _Reader:
         elif found["mark"]:  # Main Function: Yes
             if rest and self.real_name(found["mark"]):  # confirm: yes to go ahead (a parameter's entry)
                 return False
-            self.confirm |= found["mark"].lower() == "confirm" and found["answer"].lower() in ("yes", "true")
+            if found["answer"].lower() in ("yes", "true"):
+                self.marks.append("confirm" if found["mark"].lower() == "confirm" else "main")
             self.open(self.prose, line, rest)
         elif self.real_name("description") and (self.section == "parameters" or self.parameters):
             return False  # description: What it is for. (a parameter's entry)

@@ -4,14 +4,18 @@ import functools
 import inspect
 import sys
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
-from types import MethodType, ModuleType
-from typing import Any, TypeVar, overload
+from types import FunctionType, MethodType, ModuleType
+from typing import Any, TypedDict, TypeVar, Unpack, overload
 
+from deftool.core import nearest
 from deftool.define.docstrings import has_main_mark
 
 F = TypeVar("F", bound=Callable[..., Any])
 HOW_TO_MARK = "Put @tool above a function, or add the line `Main Function: Yes` to its docstring."
+HINTS = ("read_only", "destructive", "idempotent", "open_world")
+_COPIES = "__deftool_copies__"
 _LIBRARY_BASES = ("builtins", "typing", "abc", "enum", "pydantic", "typing_extensions")
 
 
@@ -20,66 +24,70 @@ class Mark:
     name: str | None = None
     description: str | None = None
     confirm: bool = False
+    timeout: float | None = None
+    serial: bool | None = None
     hints: Mapping[str, bool] = field(default_factory=dict)
     module: str = ""  # where @tool was written
 
 
+class Options(TypedDict, total=False):
+    name: str | None
+    description: str | None
+    confirm: bool  # ask for approval before each call
+    timeout: float | None  # seconds that a call may run
+    serial: bool | None  # never overlap another serial call of the same file
+    # What the tool does, for MCP clients and the assistant.
+    read_only: bool | None
+    destructive: bool | None
+    idempotent: bool | None
+    open_world: bool | None
+
+
 @overload
-def tool(
-    function: F,
-    /,
-    *,
-    name: str | None = ...,
-    description: str | None = ...,
-    confirm: bool = ...,
-    read_only: bool | None = ...,
-    destructive: bool | None = ...,
-    idempotent: bool | None = ...,
-    open_world: bool | None = ...,
-) -> F: ...
+def tool(function: F, /, **options: Unpack[Options]) -> F: ...
 @overload
-def tool(
-    *,
-    name: str | None = ...,
-    description: str | None = ...,
-    confirm: bool = ...,
-    read_only: bool | None = ...,
-    destructive: bool | None = ...,
-    idempotent: bool | None = ...,
-    open_world: bool | None = ...,
-) -> Callable[[F], F]: ...
-def tool(
-    function: Any = None,
-    /,
-    *,
-    name: str | None = None,
-    description: str | None = None,
-    confirm: bool = False,
-    read_only: bool | None = None,
-    destructive: bool | None = None,
-    idempotent: bool | None = None,
-    open_world: bool | None = None,
-) -> Any:
+def tool(**options: Unpack[Options]) -> Callable[[F], F]: ...
+def tool(function: Any = None, /, **options: Any) -> Any:
     """Mark a function as a tool, and return that same function.
 
-    `confirm` asks for approval before each call. The last four are hints for MCP clients.
+    `tool(function, name=...)` gives a renamed copy instead, so that the function keeps its name elsewhere.
     """
-    given = {"read_only": read_only, "destructive": destructive, "idempotent": idempotent, "open_world": open_world}
-    hints = {hint: value for hint, value in given.items() if value is not None}
-    module = sys._getframe(1).f_globals.get("__name__", "")
-    value = Mark(name=name, description=description, confirm=confirm, hints=hints, module=module)
+    if unknown := options.keys() - Options.__annotations__.keys():
+        raise TypeError(f"@tool has no option {min(unknown)!r}; {nearest(min(unknown), Options.__annotations__)}")
+    options = {key: value for key, value in options.items() if value is not None}
+    if "timeout" in options and not (type(options["timeout"]) in (int, float) and options["timeout"] > 0):
+        raise ValueError(f"A timeout is a number of seconds above 0, not {options['timeout']!r}.")
+    hints = {hint: options.pop(hint) for hint in HINTS if hint in options}
+    caller = sys._getframe(1)
+    scope, at_top_level = caller.f_globals, caller.f_code.co_name == "<module>"
+    value = Mark(**options, hints=hints, module=scope.get("__name__", ""))
 
     def mark(target: Any) -> Any:
         inner: Any = target.__func__ if isinstance(target, staticmethod | classmethod) else target
         if not callable(inner):
             raise TypeError(f"@tool takes a function, not {target!r}. To name a tool, write @tool(name=...).")
-        try:
-            inner.__deftool__ = overlay(value, mark_of(inner))
-        except (AttributeError, TypeError, ValueError):  # bound methods and built-ins take no attributes
-            return mark(functools.partial(target))
-        return target
+        earlier = mark_of(inner)
+        renames = (value.name or value.description) if function is not None else value.name and earlier and earlier.name
+        if not renames or inner is not target:
+            with suppress(AttributeError, TypeError, ValueError):  # bound methods and built-ins take no attributes
+                inner.__deftool__ = overlay(value, earlier)
+                return target
+        twin = _copy(inner)
+        twin.__deftool__ = overlay(value, earlier)
+        if at_top_level:  # it is one of the file's tools even if it is given no variable
+            scope.setdefault(_COPIES, []).append(twin)
+        return twin
 
     return mark if function is None else mark(function)
+
+
+def _copy(target: Any) -> Any:
+    if type(target) is not FunctionType:
+        return functools.partial(target)
+    twin = FunctionType(target.__code__, target.__globals__, None, target.__defaults__, target.__closure__)
+    twin.__kwdefaults__ = target.__kwdefaults__
+    functools.update_wrapper(twin, target)
+    return twin
 
 
 def mark_of(target: Any) -> Mark | None:
@@ -95,6 +103,8 @@ def overlay(outer: Mark | None, inner: Mark | None) -> Mark | None:
         name=outer.name or inner.name,
         description=outer.description or inner.description,
         confirm=outer.confirm or inner.confirm,
+        timeout=outer.timeout or inner.timeout,
+        serial=inner.serial if outer.serial is None else outer.serial,
         hints={**inner.hints, **outer.hints},
         module=outer.module,
     )
@@ -118,7 +128,8 @@ def is_marked(target: Any) -> bool:
 def module_tools(module: ModuleType, *, all: bool = False) -> list[Any]:
     """What a module defines and marks, in source order. With `all`, an unmarked module gives its public functions."""
     marked, public = [], []
-    for name, value in {id(value): (name, value) for name, value in reversed(vars(module).items())}.values():
+    members = [*vars(module).items(), *(("", twin) for twin in vars(module).get(_COPIES, ()))]
+    for name, value in {id(value): (name, value) for name, value in reversed(members)}.values():
         wraps = inspect.getattr_static(value, "__wrapped__", None) is not None
         if inspect.isfunction(value) or isinstance(value, type) or wraps:
             if value.__module__ == module.__name__:

@@ -16,6 +16,7 @@ from deftool.define.marks import Mark, docstring_of, mark_of, overlay
 from deftool.define.parameters import EMPTY, UNSTATED, BadParameter, Parameter, read_parameter
 
 _STARRED = inspect.CO_VARARGS | inspect.CO_VARKEYWORDS
+_ASYNC = inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
 _KEYWORD_ONLY = inspect.Parameter.KEYWORD_ONLY
 _UNMARKED = Mark()
 _NOTHING_BOUND: frozenset[str] = frozenset()
@@ -28,6 +29,8 @@ if sys.version_info >= (3, 14):
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Signature:
+    function: Any
+    is_async: bool
     name: str
     mark: Mark
     docstring: Docstring
@@ -53,6 +56,9 @@ def read_signature(target: Any) -> Signature:
         mark = overlay(mark, mark_of(owner))
     if target is not inner:  # a partial may have been given a name and docstring of its own
         name, text = getattr(target, "__name__", name), vars(target).get("__doc__") or text
+    is_async = bool(getattr(getattr(owner, "__code__", None), "co_flags", 0) & _ASYNC)
+    if type(target) is functools.partial and not (target.args or target.keywords):  # it only carries a mark
+        target = target.func
     owner = inspect.unwrap(owner) if hasattr(owner, "__wrapped__") else owner
     declared, returns = _declared(target, owner)
     docstring = read_docstring(text, declared)
@@ -65,6 +71,8 @@ def read_signature(target: Any) -> Signature:
             faults.append((fault.args[0], f"parameter {written.name!r} {fault.args[1]}"))
     mark = mark or _UNMARKED
     return Signature(
+        function=target,
+        is_async=is_async,
         name=mark.name or name,
         mark=mark,
         docstring=docstring,

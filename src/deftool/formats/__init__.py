@@ -1,19 +1,22 @@
 """Tools, calls and results to and from each provider's dicts."""
 
 from collections.abc import Sequence
+from typing import Literal
 
-from deftool.core import Call, DefinitionError, Problem, Result, Tool
+from deftool.core import Call, DefinitionError, Problem, Result, Tool, logger
 from deftool.formats import anthropic, bedrock, gemini, mcp, openai
 from deftool.formats.base import Format, Json, Reply
+from deftool.formats.ids import with_ids
 from deftool.formats.mcp import CONFIRM_MARK, HINTS, call_result, output_schema
 from deftool.formats.walker import Walker
 
 __all__ = [
-    "CONFIRM_MARK", "FORMATS", "HINTS", "Json", "Reply", "call_result", "definitions", "output_schema", "problems",
-    "read_reply", "write_results",
+    "CONFIRM_MARK", "FORMATS", "HINTS", "FormatName", "Json", "Reply", "call_result", "definitions", "output_schema",
+    "problems", "read_reply", "write_results",
 ]  # fmt: skip
 
-_FORMATS = {
+FormatName = Literal["openai", "openai-responses", "openai-functions", "anthropic", "gemini", "bedrock", "mcp"]
+_FORMATS: dict[FormatName, Format] = {
     "openai": openai.CHAT,
     "openai-responses": openai.RESPONSES,
     "openai-functions": openai.FUNCTIONS,
@@ -31,9 +34,7 @@ def definitions(tools: Sequence[Tool], format: str, strict: bool = False) -> lis
     if errors := [problem for problem in found if problem.severity == "error"]:
         raise DefinitionError(errors)
     for warning in found:
-        import logging
-
-        logging.getLogger(__name__).warning("%s", warning)
+        logger(__name__).warning("%s", warning)
     return _format(format).gather(entries)
 
 
@@ -46,7 +47,7 @@ def read_reply(reply: object, format: str) -> Reply:
     """Find the calls in a response, its assistant message or its list of blocks: dicts or an SDK's objects."""
     read = _format(format).read(reply)
     if read and read.calls:
-        return read
+        return with_ids(read, reply)
     # The formats look so alike that the wrong one often reads as a reply without calls.
     for name, other in _FORMATS.items():
         if (guess := other.read(reply)) and guess.calls:

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from deftool.core import Call, Result, Schema, Tool, new_call_id
+from deftool.core import Call, Result, Schema, Tool
 from deftool.formats.base import Format, Json, Pairs, Reply, Rules, call_from, encoded, get, listed, visible
 from deftool.formats.openai import FANCY_PATTERN, STRING_FORMATS
 
@@ -37,10 +37,11 @@ def read(reply: Any) -> Reply | None:
     blocks = listed(reply if content is None else content)
     if not (isinstance(reply, list) or isinstance(content, str | list)) or not all(get(b, "type") for b in blocks):
         return None
-    calls = [call_from(b, "input", get(b, "id") or new_call_id()) for b in blocks if get(b, "type") == "tool_use"]
+    uses = [block for block in blocks if get(block, "type") == "tool_use"]
+    calls = [call_from(use, "input", get(use, "id")) for use in uses]
     reason = get(reply, "stop_reason")
     finished = reason in (None, "tool_use", "end_turn", "stop_sequence", "pause_turn")
-    return Reply(calls=calls, cut_off=None if finished else reason)
+    return Reply(calls=calls, cut_off=None if finished else reason, id_fields=[(use, "id") for use in uses])
 
 
 def write(pairs: Pairs) -> list[Json]:

@@ -38,6 +38,7 @@ class Reply:
 
     calls: list[Call]
     cut_off: str | None = None
+    id_fields: Sequence[tuple[Any, str]] = ()  # the object and the field that hold each call's id
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,7 +67,11 @@ def listed(value: Any) -> list[Any]:
 
 
 def call_from(source: Any, arguments: str, call_id: Any) -> Call:
-    return Call(name=str(get(source, "name") or ""), arguments=get(source, arguments), id=str(call_id))
+    return Call(
+        name=str(get(source, "name") or ""),
+        arguments=get(source, arguments),
+        id="" if call_id is None else str(call_id),
+    )
 
 
 def visible(text: str) -> str:

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from deftool.core import Call, Result, Schema, Tool, new_call_id
+from deftool.core import Call, Result, Schema, Tool
 from deftool.formats import anthropic
 from deftool.formats.base import Format, Json, Pairs, Reply, call_from, get, visible
 
@@ -19,13 +19,13 @@ def read(reply: Any) -> Reply | None:
     blocks = reply if isinstance(reply, list) else get(get(output, "message") or output, "content")
     if not isinstance(blocks, list) or not all(isinstance(b, dict) and len(b) == 1 for b in blocks):
         return None
-    calls = [
-        call_from(use, "input", get(use, "toolUseId") or new_call_id())
-        for block in blocks
-        if (use := block.get("toolUse")) and get(use, "type") != "server_tool_use"
-    ]
+    uses = [use for block in blocks if (use := block.get("toolUse")) and get(use, "type") != "server_tool_use"]
     reason = get(reply, "stopReason")
-    return Reply(calls=calls, cut_off=None if reason in (None, "tool_use", "end_turn", "stop_sequence") else reason)
+    return Reply(
+        calls=[call_from(use, "input", get(use, "toolUseId")) for use in uses],
+        cut_off=None if reason in (None, "tool_use", "end_turn", "stop_sequence") else reason,
+        id_fields=[(use, "toolUseId") for use in uses],
+    )
 
 
 def write(pairs: Pairs) -> list[Json]:

@@ -5,6 +5,7 @@ from typing import Any
 
 from deftool.core import Call, Result, Schema, Tool
 from deftool.formats.base import Format, Json, Pairs, Reply, Rules, call_from, encoded, get, listed
+from deftool.formats.ids import UNSENT
 
 RULES = Rules(
     provider="Gemini",
@@ -39,8 +40,7 @@ def read(reply: Any) -> Reply | None:
     if any(isinstance(part, str) or get(part, "role", "type") for part in listed(parts)):
         return None
     functions = [get(part, "functionCall", "function_call") for part in listed(parts)]
-    # An id is echoed only if Gemini sent one, so none is made up.
-    calls = [call_from(function, "args", get(function, "id") or "") for function in functions if function]
+    calls = [call_from(function, "args", get(function, "id")) for function in functions if function]
     reason = getattr(reason, "value", reason)
     return Reply(calls=calls, cut_off=None if reason in (None, "STOP", "FINISH_REASON_UNSPECIFIED") else reason)
 
@@ -54,7 +54,7 @@ def response(call: Call, result: Result) -> Json:
     note = "" if len(images) == len(result.images) else "\n[A GIF image was left out: Gemini does not take them.]"
     # Always text: in structured output, Gemini would read a "$ref" key as a pointer to media.
     answer: Json = {"name": call.name, "response": {"output" if result.ok else "error": result.text + note}}
-    if call.id:
+    if call.id and not call.id.startswith(UNSENT):
         answer["id"] = call.id
     if images:
         answer["parts"] = [{"inlineData": {"mimeType": image.media_type, "data": encoded(image)}} for image in images]

@@ -47,8 +47,7 @@ def read(request: Any) -> Reply | None:
     params = get(request, "params") if get(request, "method") == "tools/call" else request
     if not isinstance(get(params, "name"), str) or get(params, "type", "role", "input", "args"):
         return None
-    request_id = get(request, "id")
-    return Reply(calls=[call_from(params, "arguments", "" if request_id is None else request_id)])
+    return Reply(calls=[call_from(params, "arguments", get(request, "id"))])
 
 
 def write(pairs: Pairs) -> list[Json]:

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 from typing import Any
 
-from deftool.core import Image, Result, Schema, Tool, new_call_id
+from deftool.core import Image, Result, Schema, Tool
 from deftool.formats.base import Format, Json, Pairs, Reply, Rules, call_from, encoded, get, listed
 
 STRING_FORMATS = {"date-time", "time", "date", "duration", "email", "hostname", "ipv4", "ipv6", "uuid"}
@@ -58,12 +58,9 @@ def read_chat(reply: Any) -> Reply | None:
     if isinstance(reply, list) and all(get(call, "function", "custom") for call in reply):
         reply = {"tool_calls": reply}
     message, cut_off = chat_message(reply)
-    calls = [
-        call_from(function, "arguments", get(call, "id") or new_call_id())
-        for call in listed(get(message, "tool_calls"))
-        if (function := get(call, "function"))
-    ]
-    return None if message is None else Reply(calls=calls, cut_off=cut_off)
+    asked = [call for call in listed(get(message, "tool_calls")) if get(call, "function")]
+    calls = [call_from(get(call, "function"), "arguments", get(call, "id")) for call in asked]
+    return None if message is None else Reply(calls=calls, cut_off=cut_off, id_fields=[(call, "id") for call in asked])
 
 
 def read_functions(reply: Any) -> Reply | None:
@@ -79,14 +76,14 @@ def read_responses(reply: Any) -> Reply | None:
     items = output if isinstance(output, list) else reply if isinstance(reply, list) else [reply]
     if any(get(item, "type", "role") in (None, "error", "user") for item in items):
         return None
-    calls = [
-        call_from(item, "arguments", get(item, "call_id", "id") or new_call_id())
-        for item in items
-        if get(item, "type") == "function_call"
-    ]
-    statuses = [get(reply, "status"), *(get(item, "status") for item in items if get(item, "type") == "function_call")]
+    asked = [item for item in items if get(item, "type") == "function_call"]
+    statuses = [get(each, "status") for each in (reply, *asked)]
     unfinished = next((status for status in statuses if status not in (None, "completed")), None)
-    return Reply(calls=calls, cut_off=get(get(reply, "incomplete_details"), "reason") or unfinished)
+    return Reply(
+        calls=[call_from(item, "arguments", get(item, "call_id")) for item in asked],
+        cut_off=get(get(reply, "incomplete_details"), "reason") or unfinished,
+        id_fields=[(item, "call_id") for item in asked],
+    )
 
 
 def write_chat(pairs: Pairs) -> list[Json]:

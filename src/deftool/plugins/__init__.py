@@ -2,6 +2,6 @@
 
 from deftool.plugins.box import load
 from deftool.plugins.check import check
-from deftool.plugins.source import Definition
+from deftool.worker import Definition
 
 __all__ = ["Definition", "check", "load"]

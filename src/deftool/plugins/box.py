@@ -1,26 +1,32 @@
 """`load`: plugin files and folders as one toolbox, kept up to date with the disk."""
 
 import atexit
-import functools
 import os
-import re
-import sys
 import threading
+import time
 from collections.abc import Iterable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from pydantic_core import to_jsonable_python
 
-from deftool.core import Approver, Limits, Problem
-from deftool.plugins.connection import Connection
-from deftool.plugins.launcher import Launcher
+from deftool.core import Approver, Limits, Middleware
+from deftool.plugins.disk import Disk
+from deftool.plugins.looking import Look, look_at
 from deftool.plugins.output import log
 from deftool.plugins.plugin import Plugin
-from deftool.plugins.source import may_be_marked, no_tools, saved_at
+from deftool.plugins.site import Site
+from deftool.plugins.targets import StrPath, Target, find_target
+from deftool.plugins.tool import PluginTool
+from deftool.threads import start_thread
 from deftool.toolbox import Toolbox
+from deftool.worker import may_be_marked, no_tools
 
-StrPath = str | os.PathLike[str]
+LOOK_SECONDS = 0.1  # between looks at the disk, or a hundred times as long as one takes
+SETTLE_SECONDS = 0.03  # an editor may save in several steps
+RETRY_SECONDS = 2  # for a worker that could not be started
+_NEEDY = ("import-error", "missing-import")  # the problems that a new file may mend
 
 
 def load(
@@ -34,6 +40,7 @@ def load(
     approve: Approver | None = None,
     state: Any = None,
     limits: Limits | None = None,
+    middleware: Iterable[Middleware] = (),
     env: Mapping[str, str] | None = None,
 ) -> "PluginBox":
     """Load plugin files and folders, each file into a worker process of its own.
@@ -42,29 +49,29 @@ def load(
     not malice: a plugin can do whatever its user can.
 
     Args:
-        paths: Files, and folders of files.
-        timeout: Seconds that a call may take.
+        paths: Files, folders of files, and objects written as `module:attribute` or `file.py:attribute`.
+        timeout: Seconds that a call may run, unless its tool has a timeout of its own.
         import_timeout: Seconds that importing a file may take.
-        all: Take every public function of a file that is named in `paths` and marks none.
+        all: Take every public function of a named file that marks none, and other frameworks' tools in folders.
         watch: Reload files when they are saved, added or deleted.
         missing_ok: Let a path be absent or empty. With `watch`, it is picked up when it appears.
         approve: Asked before each call of a `confirm` tool.
         state: JSON data that tools see as `Context.state`. Each worker has its own copy.
         limits: Bounds on arguments and results.
+        middleware: Functions that each call passes through, in this process.
         env: More environment variables for the workers.
     """
-    roots = [
-        Path(path).expanduser().absolute() for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)
-    ]
-    if missing := [root for root in roots if not (missing_ok or root.exists())]:
-        raise FileNotFoundError(f"There is no plugin file or folder at {missing[0]}")
+    roots = [find_target(path, all=all) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
+    if missing := [root.path for root in roots if not (missing_ok or root.path.exists())]:
+        raise FileNotFoundError(f"There is no plugin file, folder or module at {missing[0]}")
     if not (timeout > 0 and import_timeout > 0):
         raise ValueError("A timeout must be more than 0 seconds.")
     try:
-        setup = {"state": to_jsonable_python(state), "import_timeout": min(import_timeout, 1e6), "all": all}
+        data = to_jsonable_python(state)
     except ValueError as error:
         raise TypeError(f"state is sent to other processes, so it must be JSON data: {error}") from None
-    box = PluginBox(roots, setup, timeout, Launcher(env or {}), missing_ok, approve, limits)
+    site = Site(timeout=timeout, import_timeout=import_timeout, state=state, state_data=data, env=env or {})
+    box = PluginBox(roots, site, missing_ok, approve=approve, state=state, limits=limits, middleware=middleware)
     try:
         box.refresh()
         if watch:
@@ -78,161 +85,144 @@ def load(
 class PluginBox(Toolbox):
     """A toolbox whose tools run in worker processes. Close it, or use it in a `with` block."""
 
-    def __init__(
-        self,
-        roots: list[Path],
-        setup: dict[str, Any],
-        timeout: float,
-        launcher: Launcher,
-        missing_ok: bool,
-        approve: Approver | None,
-        limits: Limits | None,
-    ) -> None:
-        super().__init__(approve=approve, limits=limits)
-        self.files: dict[Path, bytes] = {}  # every Python file found, marked or not, as last read
-        self.plugins: dict[Path, Plugin] = {}
-        self._roots, self._timeout, self._launcher, self._missing_ok = roots, timeout, launcher, missing_ok
-        self._setup = setup | {"sys_path": [os.path.abspath(entry) for entry in sys.path]}
-        self._changing, self._starting = threading.RLock(), threading.Lock()
-        self._loading: dict[Path, Connection] = {}
-        self._connections: list[Connection] = []
-        self._unreadable: list[Problem] = []
+    def __init__(self, roots: list[Target], site: Site, missing_ok: bool, **options: Any) -> None:
+        super().__init__(**options)
+        self._roots, self._site, self._missing_ok = roots, site, missing_ok
+        self._plugins: dict[Target, Plugin] = {}  # a removed one stays, so that it has ended before it comes back
+        self._tools: dict[Plugin, tuple[object, list[PluginTool]]] = {}
+        self._disk, self._seen = Disk(), Look()
+        self._needed = self._needs()
+        self._looking, self._publishing, self._refreshes = threading.RLock(), threading.RLock(), 0
         self._closed = threading.Event()
         self._watcher: threading.Thread | None = None
         atexit.register(self.close)
 
+    @property
+    def files(self) -> dict[Path, bytes]:
+        """Every Python file that was found, marked or not, as it was last read."""
+        return {target.path: source for target, source in self._seen.files.items()}
+
     def refresh(self) -> None:
         """Load what has changed on disk, side by side, and wait for it."""
-        for path, source, connection in self._begin_loading(set()):
-            self._finish_loading(path, source, connection)
+        try:
+            with self._looking:
+                self._refreshes += 1
+                self._apply(self._look(), retry=True)
+            for plugin in list(self._plugins.values()):
+                plugin.wait_settled()
+        finally:
+            with self._looking:
+                self._refreshes -= 1
         self._publish()
 
     def watch(self) -> None:
-        self._watcher = threading.Thread(target=self._watch, name="deftool-watch", daemon=True)
-        self._watcher.start()
+        self._watcher = start_thread("watch", self._watch)
 
     def close(self) -> None:
+        """Give running calls and then each plugin a few seconds to finish, and end the workers."""
         atexit.unregister(self.close)
-        with self._starting:
+        self._closed.set()
+        self._site.refuse_starts()
+        plugins = list(self._plugins.values())
+        for plugin in plugins:
+            plugin.close()
+        for plugin in plugins:
+            plugin.wait_closed()
+        self._site.close()
+        if self._watcher and self._watcher is not threading.current_thread() and self._watcher.is_alive():
+            self._watcher.join(1)
+
+    def forked(self) -> None:
+        """The child gets workers of its own at its first call, and follows the files from then on."""
+        super().forked()
+        was_closed, self._closed = self._closed.is_set(), threading.Event()
+        self._looking, self._publishing, self._refreshes = threading.RLock(), threading.RLock(), 0
+        self._site.forked()
+        for plugin in self._plugins.values():
+            plugin.forked()
+        if was_closed:
             self._closed.set()
-        for connection in self._connections:
-            connection.retire(at_once=True)
-        for connection in self._connections:
-            connection.wait_ended()
-        for plugin in list(self.plugins.values()):
-            plugin.retire()
-        self._launcher.close()
-        if self._watcher and self._watcher is not threading.current_thread():
-            self._watcher.join()
+        elif self._watcher:
+            self._site.on_use = self.watch
 
-    def _connect(self, path: Path, source: bytes) -> Connection:
-        setup = self._setup | {"path": str(path), "source": source.decode("latin-1")}
-        setup["all"] = setup["all"] and path in self._roots
-        with self._starting:
-            if self._closed.is_set():
-                raise OSError("the toolbox is closed")
-            connection = Connection(self._launcher, setup, self._timeout)
-            self._connections = [*(each for each in self._connections if not each.ended), connection]
-        return connection
+    def _apply(self, look: Look, *, retry: bool) -> None:
+        before, self._seen = self._seen, look
+        has_new_files = bool(look.neighbours - before.neighbours and before.neighbours)
+        wanted = {target: text for target, text in look.files.items() if target.foreign or may_be_marked(text)}
+        for target, plugin in self._plugins.items():
+            if target not in wanted and plugin.tried:
+                plugin.tried.clear()
+                plugin.update(None)
+        for target, source in wanted.items():
+            if target not in self._plugins:
+                self._plugins[target] = Plugin(target, self._site, partial(self._publish, unless_refreshing=True))
+            plugin = self._plugins[target]
+            tried = plugin.tried.copy()
+            now = {path: look.imported.get(path, content) for path, content in tried.items()} | {target.path: source}
+            may_work_now = (retry and _failed(plugin, "start-failed")) or (has_new_files and _failed(plugin, *_NEEDY))
+            if (now != tried or may_work_now) and not self._closed.is_set():
+                plugin.tried.update(now)
+                plugin.update(source)
 
-    def _read_files(self) -> dict[Path, bytes]:
-        files, seen, self._unreadable = {}, set(), []
-        for root in self._roots:
-            found = sorted(root.glob("*.[pP][yY]")) if root.is_dir() else [root]
-            for path in found:
-                if (path == root or path.name[0] not in "._") and path.is_file() and path.resolve() not in seen:
-                    seen.add(path.resolve())
-                    try:
-                        files[path] = path.read_bytes()
-                    except OSError as error:
-                        message = f"this file cannot be read: {error.strerror}."
-                        self._unreadable.append(Problem(path=str(path), line=1, code="unreadable", message=message))
-        return files
+    def _needs(self) -> tuple[set[Path], set[Path]]:
+        """The files that plugins have imported, and the folders where a new file may mend one that failed."""
+        plugins = list(self._plugins.values())
+        folders = {path.parent for plugin in plugins if _failed(plugin, *_NEEDY) for path in plugin.tried.copy()}
+        return set[Path]().union(*(plugin.tried.copy() for plugin in plugins)), folders
 
-    def _begin_loading(self, touched: set[Path]) -> list[tuple[Path, bytes, Connection]]:
-        with self._changing:
-            before, self.files = self.files, self._read_files()
-            wanted = {path: text for path, text in self.files.items() if path in self._roots or may_be_marked(text)}
-            for path in self.plugins.keys() - wanted.keys():
-                self.plugins.pop(path).retire()
-                self._loading.pop(path, None)
-            started = []
-            for path, source in wanted.items():
-                plugin = self.plugins.setdefault(path, Plugin(path, functools.partial(self._connect, path)))
-                if source != before.get(path) or _is_outdated(plugin, source, touched - {path}):
-                    if overtaken := self._loading.get(path):
-                        overtaken.retire(at_once=True)
-                    self._loading[path] = self._connect(path, source)
-                    started.append((path, source, self._loading[path]))
-            return started
+    def _look(self) -> Look:
+        self._needed = self._needs()
+        return look_at(self._disk, self._roots, *self._needed, self._seen)
 
-    def _finish_loading(self, path: Path, source: bytes, connection: Connection) -> None:
-        connection.wait_loaded()
-        with self._changing:
-            if self._loading.get(path) is connection and not self._closed.is_set():
-                self.plugins[path].adopt(source, self._loading.pop(path))
-            else:
-                connection.retire()
-
-    def _publish(self) -> None:
-        with self._changing:
-            plugins = [self.plugins[path] for path in self.files if path in self.plugins]
-            tools = [tool for plugin in plugins for tool in plugin.tools]
-            problems = self._unreadable + [
+    def _publish(self, *, unless_refreshing: bool = False) -> None:
+        if unless_refreshing and self._refreshes and not self._watcher:  # `refresh` will, once for all
+            return
+        with self._publishing:
+            plugins = [self._plugins[target] for target in self._seen.files if target in self._plugins]
+            for plugin in plugins:
+                if (outlines := plugin.outlines) is not self._tools.get(plugin, (None,))[0]:
+                    self._tools[plugin] = outlines, [PluginTool(plugin, outline) for outline in outlines]
+            tools = [tool for plugin in plugins for tool in self._tools[plugin][1]]
+            problems = list(dict.fromkeys(self._seen.unreadable)) + [
                 problem
                 for plugin in plugins
                 for problem in plugin.problems
-                if problem.code != "no-tools" or plugin.path in self._roots  # in a folder, that is a helper file
+                if problem.code != "no-tools" or plugin.target in self._roots  # in a folder, that is a helper file
             ]
             if not (tools or problems or self._missing_ok):
-                problems = list(map(no_tools, self._roots))
+                problems = [no_tools(root.path) for root in self._roots]
             if (tools, problems) != (self._sources, self._problems) and not self._closed.is_set():
                 self.update(tools, problems)
 
-    def _folders(self) -> set[Path]:
-        """Folders are watched rather than files, because editors save by replacing the file."""
-        neighbours = (Path(file) for plugin in list(self.plugins.values()) for file in plugin.neighbours)
-        files = [*self._roots, *neighbours, *(path.resolve() for path in self.files if path.is_symlink())]
-        return {folder for folder in (*self._roots, *(file.parent for file in files)) if folder.is_dir()}
-
     def _watch(self) -> None:
-        import watchfiles
-
-        options: dict[str, Any] = {"debounce": 200, "step": 40, "rust_timeout": 200, "yield_on_timeout": True}
-        while not self._closed.is_set():
+        pause, retried_at = LOOK_SECONDS, time.monotonic()
+        while not self._closed.wait(pause):
             try:
-                folders = self._folders()
-                events = watchfiles.watch(
-                    *folders, watch_filter=None, recursive=False, stop_event=self._closed, **options
-                )
-                for count, changes in enumerate(events):
-                    touched = {Path(name) for _, name in changes}
-                    # The first round catches what was saved before the watch began.
-                    if count == 0 or any(path.suffix.lower() == ".py" or path in self._roots for path in touched):
-                        self._reload({path for path in touched if path.suffix == ".py"})
-                    if self._folders() != folders or touched & folders & set(self._roots):
-                        break
-            except OSError as error:
-                if not self._closed.wait(1):
-                    log.warning("Plugins cannot be reloaded: %s", error)
+                with self._looking:
+                    began = time.thread_time()
+                    is_calm = (
+                        not (self._disk.may_have_changed() or self._seen.unreadable) and self._needs() == self._needed
+                    )
+                    pause = min(max(LOOK_SECONDS, 100 * (time.thread_time() - began)), 1)
+                    changed = not is_calm and (look := self._look()) != self._seen
+                    if retry := time.monotonic() > retried_at + RETRY_SECONDS:
+                        retried_at = time.monotonic()
+                    if changed or (retry and any(_failed(plugin, "start-failed") for plugin in self._plugins.values())):
+                        self._apply(self._settled(look) if changed else self._seen, retry=retry)
+                if changed:
+                    self._publish()
+            except Exception:  # following must go on, whatever the trouble was
+                log.exception("Plugins could not be reloaded")
+                pause = RETRY_SECONDS
 
-    def _reload(self, touched: set[Path]) -> None:
-        def finish(*started: Any) -> None:
-            self._finish_loading(*started)
-            self._publish()
+    def _settled(self, look: Look) -> Look:
+        for _ in range(5):
+            time.sleep(SETTLE_SECONDS)
+            earlier, look = look, self._look()
+            if look == earlier:
+                break
+        return look
 
-        for started in self._begin_loading(touched):  # a file that hangs must not hold up the next save
-            threading.Thread(target=finish, args=started, name="deftool-reload", daemon=True).start()
-        self._publish()
 
-
-def _is_outdated(plugin: Plugin, source: bytes, touched: set[Path]) -> bool:
-    """Whether a change to another file calls for reloading this plugin."""
-    if any(saved_at(file) != time for file, time in plugin.neighbours.items()):
-        return True
-    if touched and any(problem.code in ("import-error", "missing-import") for problem in plugin.problems):
-        return True
-    # An import inside a function has not happened yet when the neighbours are noted.
-    beside = {os.fsencode(other.stem) for other in touched if other.parent == plugin.path.parent}
-    imported = re.findall(rb"(?m)^[ \t]+(?:from|import) \.?(\w+)", source) if beside else []
-    return not beside.isdisjoint(imported)
+def _failed(plugin: Plugin, *codes: str) -> bool:
+    return any(problem.code in codes for problem in plugin.problems)

@@ -3,23 +3,22 @@
 from pathlib import Path
 
 from deftool import formats
+from deftool.calls import FunctionTool
 from deftool.core import Problem
 from deftool.plugins.box import PluginBox
-from deftool.plugins.lint import lint_source, lint_tool
-from deftool.plugins.plugin import PluginTool
+from deftool.plugins.tool import PluginTool
 from deftool.toolbox import Toolbox
+from deftool.worker import lint_source, lint_tool
 
 
 def check(box: Toolbox, format: str | None = None, strict: bool = False) -> list[Problem]:
     """A toolbox's problems, the slips in its docstrings and, given a format, what that provider would refuse."""
     problems = box.problems
-    plugins = dict.fromkeys(tool.plugin for tool in box if isinstance(tool, PluginTool))
-    for plugin in plugins:
-        problems += plugin.lint()
-    for tool in box:
-        problems += lint_tool(tool) if hasattr(tool, "function") else []  # type: ignore[arg-type]
+    one_each = {tool.plugin: tool for tool in box if isinstance(tool, PluginTool)}
+    problems += [problem for tool in one_each.values() for problem in tool.lint_plugin()]
+    problems += [problem for tool in box if isinstance(tool, FunctionTool) for problem in lint_tool(tool)]
     files = _files(box)
-    for path in files.keys() - {plugin.path for plugin in plugins}:
+    for path in files.keys() - {plugin.target.path for plugin in one_each}:
         problems += lint_source(path, files[path])
     if format:
         problems += formats.problems(box.tools, format, strict)

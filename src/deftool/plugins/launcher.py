@@ -7,35 +7,42 @@ import subprocess
 import sys
 import threading
 from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 # Windows cannot fork, and macOS's system libraries are not safe after one.
 FORK = sys.platform == "linux"
 
 
-@dataclass(frozen=True, kw_only=True)
-class Process:
-    pid: int
-    requests: IO[bytes]
-    replies: IO[bytes]
-    output: IO[bytes]
-
-
 class Launcher:
-    """Starts workers under the eye of a keeper process, and replaces the keeper if it is killed."""
+    """Starts one interpreter's workers under the eye of a keeper process, and replaces the keeper if it is killed."""
 
-    def __init__(self, env: Mapping[str, str]) -> None:
-        self._forks = FORK
-        self._env, self._folder = {**os.environ, **env}, os.getcwd()
+    def __init__(self, python: str, env: Mapping[str, str], folder: str) -> None:
+        self.env = env
+        self._python, self._folder, self._forks = python, folder, FORK
         self._lock = threading.Lock()
         self._workers: dict[int, subprocess.Popen[bytes] | None] = {}
         self._keeper: subprocess.Popen[bytes] | None = None
+        self._closed = False
 
-    def start(self) -> Process:
-        with self._lock:
-            return self._fork() if self._forks else self._spawn()
+    def start(self) -> tuple[int, socket.socket, int]:
+        """A new worker's process id, its socket, and the pipe that has its output."""
+        with self._lock, contextlib.ExitStack() as on_failure, contextlib.ExitStack() as always:
+            if self._closed:
+                raise ConnectionError("its toolbox is closed")
+            ours, theirs = map(on_failure.enter_context, socket.socketpair())
+            always.enter_context(theirs)
+            output, printed = os.pipe()
+            on_failure.callback(os.close, output)
+            always.callback(os.close, printed)
+            if self._forks:
+                self._workers[pid := self._tell_keeper("fork", theirs.fileno(), printed)] = None
+            else:
+                worker = self._spawn(theirs, printed)
+                self._workers[pid := worker.pid] = worker
+                self._tell_keeper(f"watch {pid}")
+            on_failure.pop_all()
+        return pid, ours, output
 
     def reap(self, pid: int) -> int:
         """The exit status of a worker that has ended or been killed."""
@@ -48,46 +55,45 @@ class Launcher:
 
     def close(self) -> None:
         with self._lock:
+            self._closed = True
             self._dismiss_keeper()
 
-    def _fork(self) -> Process:
-        (stdin, requests), (replies, stdout), (output, stderr) = os.pipe(), os.pipe(), os.pipe()
-        with contextlib.ExitStack() as on_failure, open(stdin), open(stdout, "w"), open(stderr, "w"):
-            modes = ((requests, "wb"), (replies, "rb"), (output, "rb"))
-            files = [on_failure.enter_context(open(pipe, mode)) for pipe, mode in modes]
-            pid = self._tell_keeper("fork", stdin, stdout, stderr)
-            on_failure.pop_all()
-        self._workers[pid] = None
-        return Process(pid=pid, requests=files[0], replies=files[1], output=files[2])
+    def forked(self) -> None:
+        """The keeper and its workers stay the parent's. Left open here, its input would not end with the parent."""
+        for process in (self._keeper, *self._workers.values()):
+            if process:
+                process.returncode = 0  # or Python would warn that it is still running
+        if self._keeper:
+            (self._keeper.stdin or self._control).close()
 
-    def _spawn(self) -> Process:
-        pipe = subprocess.PIPE
-        worker = self._python("worker.main", "main", stdin=pipe, stdout=pipe, stderr=pipe)
-        assert worker.stdin and worker.stdout and worker.stderr
-        self._workers[worker.pid] = worker
-        self._tell_keeper(f"watch {worker.pid}")
-        return Process(pid=worker.pid, requests=worker.stdin, replies=worker.stdout, output=worker.stderr)
+    def _spawn(self, connection: socket.socket, printed: int) -> "subprocess.Popen[bytes]":
+        if sys.platform != "win32":
+            return self._run("main", "main()", stdin=connection, stdout=printed, stderr=printed)
+        connection.set_inheritable(True)  # a socket cannot be a standard stream here
+        handles = subprocess.STARTUPINFO(lpAttributeList={"handle_list": [connection.fileno()]})
+        call = f"main({connection.fileno()})"
+        return self._run("main", call, stdin=subprocess.DEVNULL, stdout=printed, stderr=printed, startupinfo=handles)
 
-    def _tell_keeper(self, request: str, *pipes: int) -> int:
+    def _tell_keeper(self, request: str, *descriptors: int) -> int:
         with contextlib.suppress(OSError):
-            return self._send(request, *pipes)
+            return self._send(request, *descriptors)
         self._dismiss_keeper()
         if self._forks:
             self._control, theirs = socket.socketpair()
             with theirs:
-                self._keeper = self._python("keeper", "fork_and_guard", stdin=theirs, stdout=subprocess.DEVNULL)
+                self._keeper = self._run("keeper", "fork_and_guard()", stdin=theirs, stdout=subprocess.DEVNULL)
         else:
-            self._keeper = self._python("keeper", "guard", stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, bufsize=0)
+            self._keeper = self._run("keeper", "guard()", stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, bufsize=0)
         for pid in self._workers:
             self._send(f"watch {pid}")
-        return self._send(request, *pipes)
+        return self._send(request, *descriptors)
 
-    def _send(self, request: str, *pipes: int) -> int:
+    def _send(self, request: str, *descriptors: int) -> int:
         if self._keeper and self._keeper.stdin:
             self._keeper.stdin.write(f"{request}\n".encode())
             return 0
         if self._keeper and sys.platform == "linux":
-            socket.send_fds(self._control, [request.encode()], pipes)
+            socket.send_fds(self._control, [request.encode()], descriptors)
             if answer := self._control.recv(64):
                 return int(answer)
         raise ConnectionError("the process that starts workers has ended")
@@ -99,10 +105,11 @@ class Launcher:
             keeper.wait()
             (keeper.stdin or self._control).close()
 
-    def _python(self, module: str, function: str, **options: Any) -> "subprocess.Popen[bytes]":
-        home = str(Path(__file__).parents[2])
-        code = f"import sys; sys.path.append({home!r}); from deftool.plugins.{module} import {function}; {function}()"
+    def _run(self, module: str, call: str, **options: Any) -> "subprocess.Popen[bytes]":
+        # A plugin's own environment finds deftool by itself, and must not see the host's other packages.
+        home = [str(Path(__file__).parents[2])] if self._python == sys.executable else []
+        code = f"import sys; sys.path += {home!r}; import deftool.worker.{module} as it; it.{call}"
         # A group of its own keeps the terminal's Ctrl-C away, and -P keeps the user's files from shadowing ours.
         options["creationflags"] = getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0)
-        command = [sys.executable, "-P", "-c", code]
-        return subprocess.Popen(command, env=self._env, cwd=self._folder, start_new_session=True, **options)
+        command = [self._python, "-P", "-c", code]
+        return subprocess.Popen(command, env=self.env, cwd=self._folder, start_new_session=True, **options)

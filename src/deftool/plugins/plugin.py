@@ -1,190 +1,254 @@
-"""One plugin file as its host sees it: a worker that comes back after a crash, and tools that run there."""
+"""One plugin across restarts and reloads.
 
-import base64
-import contextlib
-import json
+It has one worker at a time, and the old one has saved and exited before the new one imports anything. Calls that
+come in between wait in a queue. A thread of the plugin's own makes each change, step by step.
+"""
+
+import sys
 import threading
 import time
+from collections import deque
 from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from queue import SimpleQueue
-from typing import Any
 
-from deftool.calls import as_text
-from deftool.core import (
-    Arguments,
-    Context,
-    Image,
-    InvalidArguments,
-    Limits,
-    Problem,
-    Result,
-    Schema,
-    Tool,
-    explain,
-    fit,
-)
-from deftool.plugins.connection import Connection, Deliver, WorkerRequest
+from deftool.core import Problem, describe, failure
+from deftool.plugins.calls import CallState, WorkerCall
+from deftool.plugins.environments import python_for
+from deftool.plugins.output import log
+from deftool.plugins.process import Worker, WorkerState
+from deftool.plugins.site import Site
+from deftool.plugins.targets import Target
+from deftool.threads import LONGEST_WAIT, start_thread
+from deftool.worker import parse, protocol
 
 FREE_CRASHES = 3
 LONGEST_BACKOFF_SECONDS = 30
+FIRST_PATIENCE_SECONDS = 0.5
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Version:
+    """A plugin as it was saved at one moment. Its source is None if the file has gone."""
+
+    source: bytes | None
+    python: str = ""
+    modules: dict[str, protocol.Source] = field(default_factory=dict)  # filled as its worker imports them
 
 
 class Plugin:
-    """`connect` starts a worker on the given source."""
+    """`on_change` is called, on any thread, when `outlines` or `problems` have changed."""
 
-    def __init__(self, path: Path, connect: Callable[[bytes], Connection]) -> None:
-        self.path = path
-        self.tools: list[PluginTool] = []
+    def __init__(self, target: Target, site: Site, on_change: Callable[[], None]) -> None:
+        self.target, self.site, self._on_change = target, site, on_change
+        self.outlines: list[protocol.Outline] = []
         self.problems: list[Problem] = []
-        self.neighbours: dict[str, int] = {}
-        self._connect = connect
-        self._lock = threading.Lock()
-        self._source: bytes | None = None  # of the last good version, which is also what a restart runs
-        self._connection: Connection | None = None
+        self.version: Version | None = None  # the last good one, which is also what a restart runs
+        self.tried: dict[Path, bytes | None] = {}  # the project's files that it uses, as they were last tried
+        self._closed = False
+        self._wanted: Version | None = None
+        self._reset()
+
+    def _reset(self) -> None:
+        self._lock = threading.Condition()
+        self._queue: deque[WorkerCall] = deque()
+        self._worker: Worker | None = None
+        self._frozen: list[Worker] = []  # earlier workers that can neither be told to stop nor be killed yet
+        self._changing = self._holding = False
         self._crashes = 0
 
-    def adopt(self, source: bytes, connection: Connection) -> None:
-        """Switch to a freshly loaded version, unless its errors would cost tools that work now."""
-        loaded = connection.wait_loaded()
-        self.problems = loaded.problems
-        lost = {tool.name for tool in self.tools} - {tool["name"] for tool in loaded.tools}
-        if lost and any(problem.code != "no-tools" for problem in loaded.problems):
-            connection.retire()
-            return
-        self.tools, self.neighbours = [PluginTool(self, outline) for outline in loaded.tools], loaded.neighbours
-        self._switch(source, connection)
-        if not self.tools:
-            self.retire()
-
-    def retire(self) -> None:
-        self._switch(None, None)
-
-    def _switch(self, source: bytes | None, connection: Connection | None) -> None:
+    def submit(self, call: WorkerCall) -> None:
         with self._lock:
-            old, self._source, self._connection, self._crashes = self._connection, source, connection, 0
-        if old:
-            old.retire()
+            self._queue.append(call)
+            self._advance()
 
-    def lint(self) -> list[Problem]:
-        result = self.ask(lambda deliver: WorkerRequest("lint", self.path.name, (), deliver), Context(), Limits())
-        return [Problem(**each) for each in result.value or []]
-
-    def ask(self, make: Callable[[Deliver], WorkerRequest], context: Context, limits: Limits) -> Result:
-        inbox: SimpleQueue[tuple[str, Any]] = SimpleQueue()
-        request = make(inbox.put)
-        try:
-            self._send(request)
-            while not (result := _take(inbox.get(), context, limits)):
-                pass
-            return result
-        except KeyboardInterrupt:
-            request.cancel()
-            raise
-
-    async def aask(self, make: Callable[[Deliver], WorkerRequest], context: Context, limits: Limits) -> Result:
-        import asyncio
-
-        from deftool.threads import in_thread
-
-        inbox, loop = asyncio.Queue[tuple[str, Any]](), asyncio.get_running_loop()
-
-        def deliver(message: tuple[str, Any]) -> None:
-            with contextlib.suppress(RuntimeError):  # the loop has closed
-                loop.call_soon_threadsafe(inbox.put_nowait, message)
-
-        request, connection = make(deliver), self._connection
-        try:
-            if not connection or connection.would_block(request) or not connection.send(request):
-                await in_thread(self._send, request)
-            while not (result := _take(await inbox.get(), context, limits)):
-                pass
-            return result
-        except BaseException:
-            request.cancel()
-            raise
-
-    def _send(self, request: WorkerRequest) -> None:
-        connection = self._connection
-        while not (connection and connection.send(request)):
-            revived = self._revive(connection)
-            if isinstance(revived, str):
-                request.fail("crashed", f"was not run: its plugin {revived}")
-                return
-            connection = revived
-
-    def _revive(self, dead: Connection | None) -> Connection | str:
-        """A worker in place of the dead one, or the reason that there is none."""
+    def cancel(self, call: WorkerCall) -> None:
         with self._lock:
-            if self._source is None or self._connection is None:
-                return "has been closed or removed."
-            if self._connection is not dead or dead.accepting:  # another caller has just seen to it
-                return self._connection
-            dead.wait_ended()
-            crashes = 0 if dead.crashed_at is None else 1 if dead.answered else self._crashes + 1
-            if dead.crashed_at and crashes >= FREE_CRASHES:
-                backoff = min(0.1 * 2 ** (crashes - FREE_CRASHES), LONGEST_BACKOFF_SECONDS)
-                if (wait := dead.crashed_at + backoff - time.monotonic()) > 1:
-                    return f"keeps crashing. It can be tried again in {wait:.0f} seconds."
-                time.sleep(max(wait, 0))
+            call.deliver, call.cause = None, call.cause or "cancelled"
+            if call.worker:
+                call.worker.stop(call)
+            else:
+                call.state = CallState.ENDED
+
+    def update(self, source: bytes | None) -> None:
+        """Begin to load a new version. It overtakes one that is still being imported."""
+        with self._lock:
+            self._wanted = Version(source=source)
+            if self._worker and self._worker.state is WorkerState.IMPORTING:
+                self._worker.retire()
+            self._advance()
+
+    def wait_settled(self) -> None:
+        self._wait(lambda: self._closed or not self._changing)
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed = True
+            for worker in self._workers():
+                worker.close()
+            self._advance()
+
+    def wait_closed(self) -> None:
+        self._wait(lambda: all(worker.state is WorkerState.ENDED for worker in self._workers()))
+
+    def forked(self) -> None:
+        for worker in self._workers():
+            worker.forked()
+        if self._changing:  # the parent's thread will not finish that here
+            self.tried.clear()
+        self._reset()
+
+    def _workers(self) -> list[Worker]:
+        return [*self._frozen, *filter(None, [self._worker])]
+
+    def _wait(self, condition: Callable[[], object]) -> None:
+        with self._lock:
+            while not self._lock.wait_for(condition, LONGEST_WAIT):
+                pass
+
+    def _advance(self) -> None:
+        """Send what can be sent, and start whatever change is needed. Called under the lock, after every event."""
+        worker, queue = self._worker, self._queue
+        if self._frozen or (worker and worker.unstarted):
+            for each in self._workers():
+                queue.extendleft(reversed(each.unstarted))
+                each.unstarted.clear()
+            self._frozen = [each for each in self._frozen if each.state is not WorkerState.ENDED]
+        while queue and worker and worker.accepts_calls and not self._holding:
+            if (call := queue.popleft()).state is CallState.QUEUED:
+                worker.send(call)
+        if queue and (self._closed or not (self.version or self._changing or self._wanted)):
+            self._refuse("has been closed or removed.")
+        if self._changing or self._closed:
+            self._lock.notify_all()
+        elif self._wanted or self._needs_restart():
+            self._changing = True
+            start_thread("plugin", self._change)
+
+    def _needs_restart(self) -> bool:
+        if self._worker and self._worker.state is WorkerState.SERVING:
+            return bool(self._worker.stuck)
+        return bool(self._queue and self.version)
+
+    def _refuse(self, reason: str) -> None:
+        while self._queue:
+            (call := self._queue.popleft()).state = CallState.ENDED
+            call.answer(failure("crashed", f"{call.request['name']} was not run: its plugin {reason}"))
+
+    def _change(self) -> None:
+        while True:
+            with self._lock:
+                self._holding = False
+                self._advance()
+                wanted, self._wanted = self._wanted, None
+                if self._closed or not (wanted or self._needs_restart()):
+                    self._changing = False
+                    self._advance()
+                    self._lock.notify_all()
+                    return
             try:
-                self._connection, self._crashes = self._connect(self._source), crashes
-            except OSError as error:
-                return f"could not be started ({error})."
-            loaded = self._connection.wait_loaded()
-            if not loaded.tools:
-                self._connection.retire()
-                return f"could not be started again: {'; '.join(map(str, loaded.problems))}"
-            return self._connection
+                self._load(wanted) if wanted else self._restart()
+            except Exception as error:  # such as no room for a thread. No caller may be left waiting.
+                log.exception("%s could not be started", self.target.path)
+                self.problems = [self._start_failed(error)]
+                with self._lock:
+                    self._refuse(f"could not be started ({describe(error)}).")
+            self._on_change()
 
+    def _load(self, version: Version) -> None:
+        """Switch to a new version, unless its errors would cost tools that work now."""
+        if version.source is None:
+            self._end_worker()
+            self.version, self.outlines, self.problems = None, [], []
+            return
+        python = python_for(self.target.path, version.source, self.site.env)
+        # If this interpreter can see that the new version is broken, the running one need not be disturbed.
+        checked = parse(self.target.path, version.source) if self.version and python == sys.executable else python
+        if isinstance(checked, Problem):
+            self.problems = [checked]
+            return
+        version = replace(version, python=str(python))
+        self._end_worker()
+        outlines, problems = self._start(version)
+        if self._wanted and not outlines:
+            return
+        self.problems = problems
+        lost = {each["name"] for each in self.outlines} - {each["name"] for each in outlines}
+        if self.version and lost and any(problem.code != "no-tools" for problem in problems):
+            self._end_worker()
+            self._start(self.version)
+            return
+        self.version, self.outlines, self._crashes = version if outlines else None, outlines, 0
+        if not outlines:
+            self._end_worker()
 
-class PluginTool(Tool):
-    """Stands in for a function in a worker."""
+    def _restart(self) -> None:
+        old = self._worker
+        if not self._end_worker(unless=lambda: bool(old and not old.stuck)) or not (self._queue and self.version):
+            return
+        crashes = 0 if not (old and old.crashed_at) else 1 if old.has_answered else self._crashes + 1
+        if old and old.crashed_at and crashes >= FREE_CRASHES:
+            backoff = min(0.1 * 2 ** min(crashes - FREE_CRASHES, 20), LONGEST_BACKOFF_SECONDS)
+            if (wait := old.crashed_at + backoff - time.monotonic()) > 1:
+                with self._lock:
+                    self._refuse(f"keeps crashing. It can be tried again in {wait:.0f} seconds.")
+                return
+            time.sleep(max(wait, 0))
+        self._crashes = crashes
+        outlines, problems = self._start(self.version)
+        if not (outlines or self._wanted):
+            with self._lock:
+                self._refuse(f"could not be started again: {'; '.join(map(str, problems))}")
+            self._end_worker()
 
-    def __init__(self, plugin: Plugin, outline: dict[str, Any]) -> None:
-        self.plugin = plugin
-        self._output_schema: Schema | None = outline.pop("output_schema")
-        vars(self).update(outline)
+    def _end_worker(self, unless: Callable[[], bool] = lambda: False) -> bool:
+        """Retire the worker at a moment when no call is running in it, and hold new calls from then on.
 
-    @property
-    def output_schema(self) -> Schema | None:
-        return self._output_schema
+        To bring that moment about, new calls are held for a little while. If a slow call outlasts that, they are
+        let in again until it has ended, and the next hold is twice as long. So neither they nor the change starve.
+        """
+        with self._lock:
+            worker, patience = self._worker, FIRST_PATIENCE_SECONDS
 
-    def check(self, arguments: Arguments, limits: Limits) -> dict[str, Any] | Result:
-        result = self.run(arguments, Context(), limits, "check")
-        checked: dict[str, Any] = result.value
-        return checked if result.ok else result
+            def is_over(calls: list[WorkerCall]) -> bool:
+                done = all(call.state is not CallState.RUNNING for call in calls)
+                return done or self._closed or not worker or worker.is_frozen or unless()
 
-    def run(self, arguments: Arguments, context: Context, limits: Limits, verb: str = "run") -> Result:
+            self._holding = True
+            while worker and not self._lock.wait_for(lambda: is_over(worker.running()), patience):
+                slow, self._holding, patience = worker.running(), False, 2 * patience
+                self._advance()
+                self._lock.wait_for(lambda slow=slow: is_over(slow))  # type: ignore[misc]
+                self._holding = True
+            if not worker:
+                return True
+            if worker.state is WorkerState.SERVING and unless():
+                return False
+            worker.retire()
+            if worker.is_frozen and worker.running():  # those calls may yet finish, but nobody else should wait
+                self._frozen, self._worker = [*self._frozen, worker], None
+            else:
+                self._lock.wait_for(lambda: worker.state is WorkerState.ENDED)
+            return True
+
+    def _start(self, version: Version) -> tuple[list[protocol.Outline], list[Problem]]:
+        assert version.source is not None
+
+        def note_import(name: str, source: protocol.Source) -> None:
+            version.modules[name], self.tried[Path(source[0])] = source, source[1].encode("latin-1")
+
         try:
-            return self.plugin.ask(self._request(verb, arguments, context, limits), context, limits)
-        except InvalidArguments as error:
-            return explain(self.name, error, [])
+            with self.site.starting(self.target, version.source, version.modules, version.python) as start:
+                worker = start(self._lock, self._advance, note_import)
+                with self._lock:
+                    self._worker = worker
+                    if self._closed or self._wanted:
+                        worker.retire()
+        except OSError as error:
+            return [], [self._start_failed(error)]
+        self._wait(lambda: worker.state not in (WorkerState.IMPORTING, WorkerState.EXITING))
+        return worker.tools, worker.problems
 
-    async def arun(self, arguments: Arguments, context: Context, limits: Limits) -> Result:
-        try:
-            return await self.plugin.aask(self._request("run", arguments, context, limits), context, limits)
-        except InvalidArguments as error:
-            return explain(self.name, error, [])
-
-    def _request(
-        self, verb: str, arguments: Arguments, context: Context, limits: Limits
-    ) -> Callable[[Deliver], WorkerRequest]:
-        call_id = str(context.call_id).encode(errors="replace")
-        body = (self.confirm, as_text(arguments, limits), call_id, (limits.argument_depth, limits.result_bytes))
-        return lambda deliver: WorkerRequest(verb, self.name, body, deliver)
-
-
-def _take(message: tuple[str, Any], context: Context, limits: Limits) -> Result | None:
-    """Pass on an action or progress, or build the final Result."""
-    verb, body = message
-    if verb != "done":
-        getattr(context, verb)(*body)
-        return None
-    text, error, is_json, encoded = body
-    value = None if error else text
-    if is_json:
-        with contextlib.suppress(ValueError):  # Python refuses to read an integer of thousands of digits
-            value = json.loads(text)
-    images = tuple(Image(media_type=kind, data=base64.b64decode(data)) for kind, data in encoded)
-    return Result(text=fit(text, limits), value=value, error=error, actions=context.actions, images=images)
+    def _start_failed(self, error: Exception) -> Problem:
+        message = f"its worker could not be started ({describe(error)})."
+        return Problem(path=str(self.target.path), line=1, code="start-failed", message=message)

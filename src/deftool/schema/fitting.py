@@ -4,14 +4,14 @@ This checks shapes, names and choices. Bounds, patterns and formats are left to 
 """
 
 import json
-import math
 import re
 from decimal import Decimal
 from typing import Any
 
 from deftool.core import Schema, nearest, quote, quote_all
+from deftool.schema.parsing import LongNumber, parse
 from deftool.schema.spellings import map_from_entries, tuple_as_object, tuple_from_object
-from deftool.schema.unions import same
+from deftool.schema.unions import choices
 
 DECIMAL_PATTERN = r"^-?[0-9]+(\.[0-9]+)?$"
 Fault = tuple[tuple[str | int, ...], str]  # where, and what was expected
@@ -29,28 +29,16 @@ class Misfit(Exception):
         self.wrong_kind = wrong_kind
 
 
-class _LongNumber(float):
-    """A number with more digits than a float holds, which a Decimal or an int parameter must get in full."""
-
-    text: str
-
-
-def _parse_float(text: str) -> float:
-    number = float(text)
-    if not math.isfinite(number):
-        raise ValueError(f"{text[:20]} is not a finite number")
-    if len(text) > 16:
-        number = _LongNumber(number)
-        number.text = text
-    return number
-
-
-parse = json.JSONDecoder(parse_float=_parse_float, parse_constant=_parse_float).decode
-
-
 def repair(value: Any, schema: Schema) -> Any:
     """The value in the shape that the schema asks for. Raises Misfit with every fault found."""
     return _Fitter(schema.get("$defs", {})).fit(value, schema)
+
+
+def _key(value: Any) -> Any:
+    """Equal for values that are equal as JSON, where `true` is not 1."""
+    if isinstance(value, dict | list):
+        return "data", json.dumps(value, sort_keys=True)
+    return ("bool", value) if isinstance(value, bool) else value
 
 
 class _Fitter:
@@ -59,6 +47,7 @@ class _Fitter:
     def __init__(self, definitions: dict[str, Schema]) -> None:
         self.definitions = definitions
         self.outcomes: dict[tuple[int, str], tuple[Any, Any]] = {}
+        self.indexes: dict[int, dict[Any, Any]] = {}  # by a schema's id, so that no choice is searched for twice
         self.unquotings = 0
 
     def fit(self, value: Any, schema: Schema) -> Any:
@@ -91,7 +80,7 @@ class _Fitter:
         """Take a value that was sent as JSON text out of its quotes."""
         self.unquotings += 1
         try:
-            value = parse(text.lower() if len(text) < 8 and text.strip().isalpha() else text)
+            value = parse(text.lower() if text.strip().lower() in ("true", "false", "null") else text)
         except ValueError:
             raise self.misfit(text, schema) from None
         try:
@@ -100,13 +89,14 @@ class _Fitter:
             raise self.misfit(text, schema) if misfit.wrong_kind else misfit from None
 
     def fit_choice(self, value: Any, schema: Schema) -> Any:
-        choices = schema["enum"] if "enum" in schema else [schema["const"]]
-        for choice in choices:
-            if same(choice, value):
-                return value if type(choice) is type(value) else choice
+        if id(schema) not in self.indexes:
+            self.indexes[id(schema)] = {_key(choice): choice for choice in reversed(choices(schema) or [])}
+        index = self.indexes[id(schema)]
+        if (key := _key(value)) in index:
+            return value if type(index[key]) is type(value) else index[key]
         if not isinstance(value, str):
             raise self.misfit(value, schema)
-        if len(value) > 1 and value[0] == value[-1] == "'" and value[1:-1] in choices:
+        if len(value) > 1 and value[0] == value[-1] == "'" and value[1:-1] in index:
             return value[1:-1]
         return self.fit_text(value, schema)
 
@@ -123,10 +113,10 @@ class _Fitter:
         return outcome
 
     def fit_union(self, value: Any, schema: Schema) -> Any:
-        if isinstance(value, _LongNumber) and any(each.get("pattern") == DECIMAL_PATTERN for each in schema["anyOf"]):
+        if isinstance(value, LongNumber) and any(each.get("pattern") == DECIMAL_PATTERN for each in schema["anyOf"]):
             return value.text
         repaired, near_misses, before = [], [], self.unquotings
-        for branch in schema["anyOf"]:
+        for branch in self.branches(value, schema):
             self.unquotings = 0
             try:
                 fitted = self.fit(value, branch)
@@ -142,6 +132,23 @@ class _Fitter:
             self.unquotings = before + count
             return fitted
         raise min(near_misses, key=lambda miss: miss[0])[1] if near_misses else self.misfit(value, schema)
+
+    def branches(self, value: Any, union: Schema) -> list[Schema]:
+        """The members worth trying. If a choice or a tag names just one, that is all."""
+        if id(union) not in self.indexes:
+            index = self.indexes[id(union)] = {}
+            for branch in union["anyOf"]:
+                for name, part in ((None, branch), *branch.get("properties", {}).items()):
+                    for choice in choices(part) or ():
+                        index.setdefault((name, _key(choice)), []).append(branch)
+            every = (branch.get("properties", {}) for branch in union["anyOf"] if branch.get("type") != "null")
+            tags = [{name for name, part in fields.items() if choices(part)} for fields in every]
+            index["tags"] = set.intersection(*tags) if tags else set()
+        index = self.indexes[id(union)]
+        parts = [(tag, value[tag]) for tag in index["tags"] if tag in value] if type(value) is dict else [(None, value)]
+        named = (index.get((name, _key(part)), ()) for name, part in parts if not isinstance(part, dict | list))
+        members: list[Schema] = next((found for found in named if len(found) == 1), union["anyOf"])
+        return members
 
     def distance(self, value: Any, branch: Schema, misfit: Misfit) -> tuple[bool, int]:
         """The branch that the model meant is the one whose tag it used, or else the one with the fewest faults."""

@@ -6,6 +6,7 @@ import re
 import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -40,9 +41,10 @@ class RemoteServer:
 
     def mask(self, text: str) -> str:
         """Also hide the secrets that only this server's entry knows."""
-        arguments = " ".join(self.entry.args)
-        named = [*self.entry.env.items(), *self.entry.headers.items(), *re.findall(r"(-[\w-]+)[= ](\S+)", arguments)]
-        return mask(text, named)
+        entry = self.entry
+        words = [("", word) for word in (*entry.args, entry.url)]  # such as TOKEN=x, or a header
+        flags = [(flag, value) for flag, value in pairwise(entry.args) if flag.startswith("-") and "=" not in flag]
+        return mask(text, [*entry.env.items(), *entry.headers.items(), *words, *flags])
 
     def problem(self, code: str, message: str) -> Problem:
         return Problem(path=self.path, line=self.line, code=code, message=self.mask(message))

@@ -86,7 +86,7 @@ class _OutputValidator:
         with suppress(Misfit):
             if self._shape_is_all and repair(value, self._schema) is value:
                 return None
-        from jsonschema import Draft202012Validator  # type: ignore[import-untyped]
+        from jsonschema import Draft202012Validator
 
         return next((error.message[:200] for error in Draft202012Validator(self._schema).iter_errors(value)), None)
 

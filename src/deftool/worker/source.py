@@ -1,8 +1,10 @@
 """What a plugin's source says without being run."""
 
 import ast
+import importlib.util
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from pathlib import Path
 
 from deftool.core import Problem
@@ -12,6 +14,7 @@ Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
 _MARK_WORDS = re.compile(rb"main[\W_]*function|\btool\b", re.I)
 
 
+@lru_cache(maxsize=256)
 def may_be_marked(source: bytes) -> bool:
     """A quick look that spares most helper files a worker. Zero bytes go, so that UTF-16 gets its diagnostic."""
     return bool(_MARK_WORDS.search(source.replace(b"\0", b"")))
@@ -57,8 +60,21 @@ class Marks:
         return isinstance(node, ast.Name | ast.Attribute) and ast.unparse(node) in self._names
 
 
-def saved_at(file: str) -> int:
-    return Path(file).stat().st_mtime_ns if Path(file).exists() else 0
+def parse(path: Path, source: bytes) -> ast.Module | Problem:
+    try:
+        return ast.parse(importlib.util.decode_source(source), str(path))
+    except (SyntaxError, ValueError, RecursionError) as error:
+        return _unreadable(path, source, error)
+
+
+def _unreadable(path: Path, source: bytes, error: Exception) -> Problem:
+    if isinstance(error, UnicodeDecodeError) or b"\0" in source or "encoding" in str(error):
+        line = source.count(b"\n", 0, getattr(error, "start", 0)) + 1
+        return Problem(
+            path=str(path), line=line, code="encoding", message="this file is not UTF-8 text. Save it as UTF-8."
+        )
+    message = f"{getattr(error, 'msg', error)}. Correct this line."
+    return Problem(path=str(path), line=getattr(error, "lineno", None) or 1, code="syntax-error", message=message)
 
 
 def no_tools(path: Path) -> Problem:

@@ -11,7 +11,7 @@ from typing import Literal
 from deftool.calls import FunctionTool
 from deftool.core import Problem, nearest
 from deftool.define import EMPTY, contradiction, read_docstring, read_signature, shown_default
-from deftool.plugins.source import definitions
+from deftool.worker.source import definitions
 
 _LABELS = {
     "main function": "Main Function: Yes",

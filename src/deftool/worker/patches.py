@@ -1,0 +1,142 @@
+"""All that a worker changes in the standard library, before it imports its plugin."""
+
+import builtins
+import faulthandler
+import functools
+import io
+import os
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from importlib.machinery import ModuleSpec
+from typing import Any, NoReturn
+
+from deftool.core import mask
+from deftool.worker.scope import current
+
+real_sleep = time.sleep
+_SLICE_SECONDS = 0.05
+
+
+def patch_standard_library(plugin: str) -> None:
+    options: dict[str, Any] = {"encoding": "utf-8", "errors": "backslashreplace", "line_buffering": True}
+    sys.stdout = _Stdout(io.BufferedWriter(_Masked(1, "w", closefd=False)), **options)
+    sys.stderr = _Stderr(io.BufferedWriter(_Masked(2, "w", closefd=False)), **options)
+    builtins.input = _refuse_input
+    time.sleep = _Sleep()
+    _follow_threads()
+    _follow_processes()
+    _trace_crashes()
+    # As under `python FILE`, which is how load_dotenv() knows where to look. With a name that ends in `.__main__`,
+    # a spawned process does not run that file a second time.
+    sys.argv, main = [plugin], sys.modules["__main__"]
+    main.__file__, main.__spec__ = plugin, ModuleSpec("deftool.__main__", None)
+
+
+class _Masked(io.FileIO):
+    """Only this process knows the secrets that the plugin has put in its environment."""
+
+    def write(self, data: Any) -> int:
+        text = bytes(data).decode(errors="surrogateescape")
+        rest = mask(text).encode(errors="surrogateescape")
+        while rest:
+            rest = rest[super().write(rest) :]
+        return len(data)
+
+
+class _Stdout(io.TextIOWrapper):
+    def write(self, text: str) -> int:
+        if (scope := current.get()) and scope.is_open:
+            scope.write(text)
+            return len(text)
+        return super().write(text)
+
+    def flush(self) -> None:
+        if (scope := current.get()) and scope.is_open:
+            scope.flush()
+        super().flush()
+
+
+class _Stderr(io.TextIOWrapper):
+    def write(self, text: str) -> int:
+        if (scope := current.get()) and scope.is_open:
+            scope.keep(text)
+        return super().write(text)
+
+
+def _refuse_input(prompt: object = "") -> str:
+    raise EOFError("a plugin cannot call input(), as no keyboard is attached. Take the value as a parameter")
+
+
+class _Sleep:
+    """`time.sleep` in slices, between which a call can be interrupted on any thread.
+
+    It is an object because a function, unlike the built-in, would become a method when a class stores it.
+    """
+
+    __name__ = __qualname__ = "sleep"
+
+    def __call__(self, seconds: Any, /) -> None:
+        if isinstance(seconds, int | float) and seconds > _SLICE_SECONDS:
+            end = _clock() + seconds
+            while end - _clock() > _SLICE_SECONDS:
+                real_sleep(_SLICE_SECONDS)
+            seconds = max(end - _clock(), 0)
+        real_sleep(seconds)
+
+
+_clock = time.monotonic
+
+
+def _follow_threads() -> None:
+    """Threads do not inherit context variables, so they are told which call they work for."""
+    start, submit = threading.Thread.start, ThreadPoolExecutor.submit
+
+    def bound(function: Callable[..., Any]) -> Callable[..., Any]:
+        scope = current.get()
+
+        def run(*args: Any, **kwargs: Any) -> Any:
+            current.set(scope)
+            return function(*args, **kwargs)
+
+        return run
+
+    def start_bound(thread: Any) -> None:
+        thread.run = bound(thread.run)
+        start(thread)
+
+    threading.Thread.start = start_bound  # type: ignore[method-assign,assignment]
+    ThreadPoolExecutor.submit = lambda pool, fn, /, *args, **kwargs: submit(pool, bound(fn), *args, **kwargs)  # type: ignore[method-assign]
+
+
+def _follow_processes() -> None:
+    """A call that is stopped takes the processes that it started with it."""
+    start = subprocess.Popen.__init__
+
+    @functools.wraps(start)
+    def start_noted(process: Any, *args: Any, **kwargs: Any) -> None:
+        detached = kwargs.get("start_new_session")
+        if detached and sys.platform == "win32":  # which ignores that option
+            kwargs["creationflags"] = kwargs.get("creationflags", 0) | subprocess.CREATE_BREAKAWAY_FROM_JOB
+        start(process, *args, **kwargs)
+        if (scope := current.get()) and scope.is_open and not detached:
+            scope.children = [*(child for child in scope.children if child.returncode is None), process]
+
+    subprocess.Popen.__init__ = start_noted  # type: ignore[method-assign,assignment]
+
+
+def _trace_crashes() -> None:
+    """Leave a traceback on the way out, even from C code, so that the host can name the line."""
+    faulthandler.enable(2)
+    worker, exit_now = os.getpid(), os._exit
+
+    @functools.wraps(exit_now)
+    def traced_exit(status: int) -> NoReturn:
+        if os.getpid() == worker and status:
+            faulthandler.dump_traceback(2)
+        exit_now(status)
+
+    os._exit = traced_exit

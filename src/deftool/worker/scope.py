@@ -1,0 +1,82 @@
+"""What a running call prints and which processes it starts. `print("[Miles is …]")` becomes one of its actions."""
+
+import os
+import re
+import sys
+import threading
+import time
+from contextvars import ContextVar
+from typing import Any
+
+from deftool.core import Context
+from deftool.threads import start_thread
+from deftool.worker.processes import family, session, signal_all
+
+_ACTION_START = re.compile(r"\[(?=\s*Miles is\b)", re.I)
+_LONGEST_LINE = 10_000
+_KEPT_CHARACTERS = 8_000
+_TERMINATE_SECONDS = 1
+
+
+class CallScope:
+    """Inside its `with` block, and in the threads that begin there, it is the `current` one."""
+
+    def __init__(self, context: Context) -> None:
+        self.context, self.is_open = context, False
+        self.printed = ""  # the end of its other output
+        self.children: list[Any] = []  # as subprocess.Popen
+        self._unfinished: dict[int, str] = {}  # print() writes in pieces, and the call may have several threads
+
+    def __enter__(self) -> None:
+        self.is_open = True
+        current.set(self)
+
+    def __exit__(self, *exception: object) -> None:
+        for rest in list(self._unfinished.values()):
+            self._route(rest)
+        self.is_open = False
+
+    def write(self, text: str) -> None:
+        thread = threading.get_ident()
+        lines, _, rest = (self._unfinished.pop(thread, "") + text).rpartition("\n")
+        if len(rest) > _LONGEST_LINE:
+            lines, rest = f"{lines}\n{rest}", ""
+        if rest:
+            self._unfinished[thread] = rest
+        if lines:
+            self._route(lines)
+
+    def flush(self) -> None:
+        if self._unfinished.get(threading.get_ident(), "").endswith("]"):
+            self.write("\n")
+
+    def keep(self, text: str) -> None:
+        self.printed += text[-_KEPT_CHARACTERS:]
+        if len(self.printed) > _KEPT_CHARACTERS:  # from a line's start, so as not to keep half of a secret
+            self.printed = self.printed[-_KEPT_CHARACTERS:].partition("\n")[2]
+
+    def end_children(self) -> None:
+        """This also frees a call that is waiting for one."""
+
+        def end(pids: list[int]) -> None:
+            members = [member for pid in pids if session(pid) == session(os.getpid()) for member in family(pid)]
+            signal_all(members, kill=False)
+            time.sleep(_TERMINATE_SECONDS)
+            signal_all(members, kill=True)
+
+        if pids := [child.pid for child in self.children if child.returncode is None]:
+            start_thread("children", end, pids)
+
+    def _route(self, lines: str) -> None:
+        for line in lines.split("\n") if _ACTION_START.search(lines) else [lines]:
+            before, *pieces = _ACTION_START.split(line)
+            for piece in pieces:
+                action, closed, after = piece.rpartition("]")
+                if closed:
+                    self.context.action(action.strip())
+                before += after if closed else f"[{piece}"
+            if before.strip():
+                sys.stderr.write(before + "\n")
+
+
+current: ContextVar[CallScope | None] = ContextVar("current", default=None)
