@@ -54,7 +54,6 @@ def test_a_name_used_twice_names_both_places(tmp_path):
 def test_an_unmarked_file_in_a_folder_is_never_run(tmp_path):
     trap = f"open({str(tmp_path / 'ran')!r}, 'w')\ndef public(): ...\ndef _private(): ...\n"
     script = write(tmp_path / "script.py", "# @tool, Main Function: Yes\n" + trap)
-    (tmp_path / "theirs.py").write_text(trap + "from langchain_core.tools import tool\n@tool\ndef f(): ...")
     write(tmp_path / "_draft.py", GOOD + trap)
     for options in ({}, {"all": True}):
         with load(tmp_path, **options) as box:

@@ -112,7 +112,12 @@ class Turn:
         for call in message.calls:
             self.emit(Called(call=call))
         await self._tools.acall_all(
-            message.calls, approve=self._approve, listener=self._hear, cut_off=message.cut_off, on_result=self._return
+            message.calls,
+            approve=self._approve,
+            listener=self._hear,
+            in_order=True,
+            cut_off=message.cut_off,
+            on_result=self._return,
         )
 
     def _return(self, call: Call, result: Result) -> None:

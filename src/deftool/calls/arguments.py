@@ -33,20 +33,21 @@ def as_text(arguments: Arguments, limits: Limits) -> str:
     return arguments
 
 
-def read_arguments(arguments: Arguments, schema: Schema, limits: Limits) -> dict[str, Any]:
+def read_arguments(arguments: Arguments, schema: Schema, limits: Limits, *, bounds: bool = False) -> dict[str, Any]:
     """Parse, bound and repair arguments against a neutral schema."""
     text = as_text(arguments, limits).strip()
     try:
         value = parse(text) if text else None
-        _bound_depth(value, limits)
-        repaired: dict[str, Any] = repair({} if value is None else value, schema)
+        if len(text) > limits.argument_depth:
+            _bound_depth(value, limits)
+        repaired: dict[str, Any] = repair({} if value is None else value, schema, bounds=bounds)
     except ValueError as error:
         raise InvalidArguments(f"they are not valid JSON ({str(error)[:200]}); send one complete object") from None
     except RecursionError:
         raise _too_deep(limits) from None
     except Misfit as misfit:
         raise _refusal(misfit.faults) from None
-    if repaired is not value:
+    if repaired is not value and len(text) > limits.argument_depth:
         _bound_depth(repaired, limits)
     return repaired
 
@@ -88,8 +89,12 @@ class ArgumentValidator:
         try:
             return self._validate(as_text(repaired, limits))
         except ValidationError as error:
-            faults = (_fault(each, repaired) for each in error.errors(include_url=False)[:100])
-            raise _refusal(list(dict.fromkeys(faults))) from None
+            raise refusal_for(error.errors(include_url=False), repaired) from None
+
+
+def refusal_for(errors: list[Any], arguments: Any) -> InvalidArguments:
+    """For the errors that pydantic has found."""
+    return _refusal(list(dict.fromkeys(_fault(each, arguments) for each in errors[:100])))
 
 
 def _is_safe(schema: Schema) -> bool:
@@ -149,7 +154,7 @@ def _fault(error: Any, value: Any) -> Fault:
             value = value[step]
     if error["type"] == "missing":
         return (*path, error["loc"][-1]), "missing"
-    return tuple(path), f"{error['msg'].removeprefix('Value error, ')[:300]}, got {quote(error['input'])}"
+    return tuple(path), f"{error['msg'].removeprefix('Value error, ')[:300]}, got {quote(error.get('input', value))}"
 
 
 def _refusal(faults: list[Fault]) -> InvalidArguments:

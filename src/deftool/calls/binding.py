@@ -1,13 +1,13 @@
 """Passing validated values to a function whose parameters are not simply its keywords."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import is_dataclass
 from functools import partial
 from inspect import Parameter as Kind
 from typing import Any
 
-from deftool.core import Context, InvalidArguments, ToolError
-from deftool.define import EMPTY, Parameter, Signature, is_model
+from deftool.core import Context, InvalidArguments
+from deftool.define import Parameter, Signature, is_model
 
 _BY_NAME = (Kind.POSITIONAL_OR_KEYWORD, Kind.KEYWORD_ONLY)
 
@@ -26,8 +26,8 @@ def _invoke(
 ) -> Any:
     values = {each.name: values[each.wire_name] for each in parameters if each.wire_name in values}
     for each in parameters:
-        if each.injected:
-            values[each.name] = _injected(each, context)
+        if each.supply:
+            values[each.name] = each.supply(context)
         elif each.field and each.name not in values:
             values[each.name] = each.field.get_default(call_default_factory=True, validated_data=values)
     spread = any(each.kind is Kind.VAR_POSITIONAL and values.get(each.name) for each in parameters)
@@ -45,13 +45,4 @@ def _invoke(
     value = function(*positional, **values)
     if type(value) is function and type(function) is type and hasattr(value, "__dict__") and not is_dataclass(value):
         return {name: item for name, item in vars(value).items() if name[0] != "_"}  # a plain class, used as a tool
-    return value
-
-
-def _injected(parameter: Parameter, context: Context) -> Any:
-    if parameter.injected != "state":
-        return context if parameter.injected == "context" else context.call_id
-    name, state = parameter.name, context.state if isinstance(context.state, Mapping) else {}
-    if (value := state.get(name, parameter.default)) is EMPTY:
-        raise ToolError(f"The application has to supply {name!r}: Toolbox(..., state={{{name!r}: ...}}).")
     return value

@@ -1,5 +1,6 @@
 """A Python callable as a tool that runs in this process."""
 
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -101,7 +102,14 @@ class FunctionTool(LocalTool):
     def _prepare(self) -> ArgumentValidator:
         function: Any = self.function
         model = is_model(function)
-        validator = function.__pydantic_validator__ if model else _compose(self.parameters, self._types)
+        if not model:
+            validator = _compose(self.parameters, self._types)
+        else:  # SQLModel's tables need a twin to check them
+            validator = (
+                SchemaValidator(json_type(function).core)
+                if "sqlmodel" in sys.modules
+                else function.__pydantic_validator__
+            )
         self._validator = ArgumentValidator(self.parameters, validator, rejects_nan=not model)
         return self._validator
 

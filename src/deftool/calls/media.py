@@ -32,6 +32,7 @@ class Parts:
     """Texts, media and data that a model is to read one after another."""
 
     items: list[Any]
+    value: Any = None  # the data that they stand for, if that is known
 
 
 def as_media(value: Any) -> Image | File | None:
@@ -74,7 +75,9 @@ def read_tool_result(result: Any) -> Any:
     parts, data = list(map(read_block, result.content)), _field(result, "structured_content", "structuredContent")
     if _field(result, "is_error", "isError"):
         raise ToolError("\n".join(part for part in parts if isinstance(part, str)))
-    return Parts(items=parts) if parts or data is None else data
+    if isinstance(data, dict) and data.keys() == {"result"}:  # how MCP has to send what is not an object
+        data = data["result"]
+    return Parts(items=parts, value=data) if parts or data is None else data
 
 
 def _field(source: Any, *names: str) -> Any:

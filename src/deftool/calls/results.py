@@ -32,7 +32,7 @@ def encode(value: Any, actions: list[str], limits: Limits) -> Result:
     is_text = isinstance(plain, str) and (is_text or bool(converter.images or converter.files))
     text = _bounded(plain if is_text else to_json(plain, inf_nan_mode="null").decode(), limits)
     if converter.drained or (simple is not value and not (converter.images or converter.files)):
-        value = plain
+        value = simple.value if isinstance(simple, Parts) and simple.value is not None else plain
     return Result(text=text, value=value, actions=actions, images=(*converter.images,), files=(*converter.files,))
 
 

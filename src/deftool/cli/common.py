@@ -14,7 +14,22 @@ from deftool.core import plain
 
 F = TypeVar("F", bound=Callable[..., Any])
 DEFAULT_PATHS = (Path("plugin.py"), Path("plugins"))
-EXISTING = click.Path(exists=True, path_type=Path)
+
+
+class _Plugin(click.ParamType):  # type: ignore[type-arg]
+    """A file, a folder, `file.py:attribute` or `module:attribute`."""
+
+    name = "path"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Path:
+        from deftool.plugins import find_target
+
+        if not find_target(value).path.exists():
+            self.fail(plain(f"there is no file, folder or module {value!r}."), param, ctx)
+        return Path(value)
+
+
+EXISTING = _Plugin()
 
 
 def worker_options(command: F) -> F:

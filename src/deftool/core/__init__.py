@@ -24,12 +24,12 @@ from deftool.core.records import (
 )
 from deftool.core.secrets import Setting, could_be_secret, mask, mask_dotenv_of, read_dotenv
 from deftool.core.text import plain
-from deftool.core.tool import Tool
+from deftool.core.tool import HINTS, Tool
 
 __all__ = [
-    "MAX_ACTIONS", "STOP_SECONDS", "TOOL_NAME", "Action", "Approver", "Arguments", "Call", "Context", "DefinitionError",
-    "ErrorKind", "File", "Image", "InvalidArguments", "Limits", "Listener", "Middleware", "Problem", "Progress",
-    "Result", "Schema", "Setting", "Tool", "ToolError", "bare_name", "class_names", "could_be_secret", "describe",
-    "explain", "failure", "fit", "logger", "mask", "mask_dotenv_of", "nearest", "new_call_id", "plain", "quote",
-    "quote_all", "read_dotenv", "shorten", "success", "timed_out", "too_large",
+    "HINTS", "MAX_ACTIONS", "STOP_SECONDS", "TOOL_NAME", "Action", "Approver", "Arguments", "Call", "Context",
+    "DefinitionError", "ErrorKind", "File", "Image", "InvalidArguments", "Limits", "Listener", "Middleware", "Problem",
+    "Progress", "Result", "Schema", "Setting", "Tool", "ToolError", "bare_name", "class_names", "could_be_secret",
+    "describe", "explain", "failure", "fit", "logger", "mask", "mask_dotenv_of", "nearest", "new_call_id", "plain",
+    "quote", "quote_all", "read_dotenv", "shorten", "success", "timed_out", "too_large",
 ]  # fmt: skip

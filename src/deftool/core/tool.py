@@ -7,12 +7,19 @@ from typing import Any
 from deftool.core.context import Context
 from deftool.core.records import Arguments, Limits, Result, Schema
 
+HINTS = {  # what a tool may say of itself, and MCP's word for it
+    "read_only": "readOnlyHint",
+    "destructive": "destructiveHint",
+    "idempotent": "idempotentHint",
+    "open_world": "openWorldHint",
+}
+
 
 class Tool(ABC):
     """A function in this process, a plugin's function in a worker, or an MCP server's tool.
 
     `parameters` is the neutral schema (see `schemas`). Tools share its parts, so never change it.
-    `hints` may hold `read_only`, `destructive`, `idempotent` and `open_world`.
+    `hints` may hold any of `HINTS`.
     """
 
     __slots__ = ()

@@ -59,6 +59,34 @@ def _unquote(annotation: Any, module: dict[str, Any], extra: dict[str, Any]) -> 
     return value
 
 
+def expand_alias(annotation: Any) -> Any:
+    """What a `type` statement's name stands for. A recursive alias stays, as it can only be described by its name."""
+    alias = getattr(annotation, "__origin__", annotation)
+    if (
+        type(alias).__name__ != "TypeAliasType"
+        or hasattr(annotation, "__metadata__")
+        or _mentions(alias.__value__, alias, set())
+    ):
+        return annotation
+    value = alias.__value__
+    if alias is not annotation and (used := getattr(value, "__parameters__", ())):
+        given = dict(zip(alias.__type_params__, annotation.__args__, strict=False))
+        value = value[tuple(given.get(each, each) for each in used)]
+    return annotation if isinstance(value, typing.TypeVar) else expand_alias(value)
+
+
+def _mentions(annotation: Any, alias: Any, seen: set[int]) -> bool:
+    """A name in quotes may be the alias too."""
+    inner = getattr(annotation, "__origin__", annotation)
+    if inner is alias or isinstance(annotation, str | ForwardRef):
+        return True
+    parts = [] if inner is Literal else list(getattr(annotation, "__args__", ()))
+    if type(inner).__name__ == "TypeAliasType" and id(inner) not in seen:
+        seen.add(id(inner))
+        parts.append(inner.__value__)
+    return any(_mentions(part, alias, seen) for part in parts)
+
+
 def described_by(note: Any) -> str | None:
     """The description that a piece of `Annotated` metadata gives, if it is a string or a `Doc`."""
     return note if isinstance(note, str) else getattr(note, "documentation", None)

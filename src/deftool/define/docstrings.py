@@ -13,11 +13,13 @@ from functools import cached_property
 _SECTIONS = {
     "parameters": "args|arg|arguments|argument|parameters|parameter|params|param|inputs|input|options|kwargs|fields"
     "|attributes|keyword args|keyword arguments|keyword parameters|other parameters|optional parameters"
-    "|optional args|optional arguments|required args|required arguments|positional arguments|parameter descriptions",
-    "returns": "returns|return|yields|yield|return value|output|outputs",
-    "raises": "raises|raise|throws|exceptions|warns|return type",
-    "examples": "example|examples|usage|example usage",
-    "note": "note|notes|warning|warnings|caution|important|attention|danger|tip|see also|references",
+    "|optional args|optional arguments|required args|required arguments|positional arguments|parameter descriptions"
+    "|参数|参数说明|参数列表|输入参数|入参|參數|參數說明|引数|パラメータ",
+    "returns": "returns|return|yields|yield|return value|output|outputs|返回|返回值|返回结果|输出|回傳|回傳值|戻り値",
+    "raises": "raises|raise|throws|exceptions|warns|return type|异常|抛出|抛出异常|異常|例外",
+    "examples": "example|examples|usage|example usage|示例|例子|用法|範例|使用例",
+    "note": "note|notes|warning|warnings|caution|important|attention|danger|tip|see also|references"
+    "|注意|注意事项|备注|警告|備註",
 }
 _SECTION_OF = {title: kind for kind, titles in _SECTIONS.items() for title in titles.split("|")}
 
@@ -29,7 +31,7 @@ _LABEL = re.compile(
     r"|[:@](?P<field>[a-z]+)(?: (?P<subject>[^:]*))?(?::(?!`) ?|$))",
     re.I,
 )
-_MAIN_MARK = re.compile(r"main[ _]{0,9}function\s{0,9}[:=]\s{0,9}[{\"']? ?(?:yes|true)\b")
+_MAIN_MARK = re.compile(r"main[ _]{0,9}function\s{0,9}[:=：]\s{0,9}[{\"']? ?(?:yes|true)\b")
 _RUN_ON_LABEL = re.compile(
     r"(?<=[.!?}]) (?=main function ?:|confirm ?: ?yes|required parameters ?:|parameter description for)", re.I
 )
@@ -43,6 +45,7 @@ _TYPE_WORDS = re.compile(
     re.I,
 )
 _ODD_SPACE = re.compile(r"[^\S\r\n\t]")
+_WIDE_LABEL = re.compile(r"(?m)^([ \t]*(?:[-*•] )?)([^：（\n]{1,80}?) ?(?:（([^）\n]{1,80})）)? ?：")
 _PARAMETER_FIELDS = {"param", "parameter", "arg", "argument", "key", "keyword", "ivar", "var"}
 
 
@@ -87,18 +90,26 @@ def has_main_mark(text: str) -> bool:
     """Whether `Main Function: Yes` starts a line or a sentence. Far quicker than reading the whole docstring."""
     text = text.lower().replace("\xa0", " ")
     before = (text[max(found.start() - 200, 0) : found.start()] for found in _MAIN_MARK.finditer(text))
-    return any(each.rstrip(" \t-*")[-1:] in "\r\n.!?}" for each in before)
+    return any(each.rstrip(" \t-*")[-1:] in "\r\n.!?}。" for each in before)
 
 
 def _join(parts: list[str]) -> str:
     return "".join(parts).strip()
 
 
-def _split(text: str) -> list[_Line]:
+def _narrow(found: re.Match[str], names: Collection[str]) -> str:
+    """`参数：` and `city（str）：` as `参数:` and `city (str):`. A full-width colon in a sentence stays."""
+    margin, label, type_ = found.groups()
+    is_label = label in names or label in _SECTION_OF or (label.isascii() and ": " not in label)
+    return f"{margin}{label}{f' ({type_})' if type_ else ''}: " if is_label else found[0]
+
+
+def _split(text: str, names: Collection[str]) -> list[_Line]:
     if "unction" in text or "UNCTION" in text or "onfirm" in text:
         text = _RUN_ON_LABEL.sub("\n", text)
     if not text.isascii():
         text = _ODD_SPACE.sub(" ", text.encode(errors="replace").decode())
+        text = _WIDE_LABEL.sub(lambda found: _narrow(found, names), text)
     lines, after_blank = [], False
     for raw in text.expandtabs(4).splitlines():
         if line := raw.strip():
@@ -111,7 +122,7 @@ class _Reader:
     """Sends each line to the description, to a parameter, or to a section that a model does not need."""
 
     def __init__(self, text: str, names: Collection[str]) -> None:
-        self.lines = _split(text)
+        self.lines = _split(text, names)
         self.names = names
         self.lowered: dict[str, str] = {}
         self.prose: list[str] = []
@@ -335,5 +346,5 @@ class _Reader:
             return not line.after_blank or line.text.startswith(">>>")
         if self.lines[self.at - 2].indent > line.indent and not self.underlined:  # after an indented entry
             return False
-        unfinished = not self.target[-1].endswith((".", "!", "?"))
+        unfinished = not self.target[-1].endswith((".", "!", "?", "。"))
         return not line.after_blank or (unfinished and line.text[0].islower())

@@ -1,5 +1,6 @@
 """Which functions are tools: the `@tool` decorator, and finding what is marked."""
 
+import copy
 import functools
 import inspect
 import sys
@@ -9,12 +10,11 @@ from dataclasses import dataclass, field
 from types import FunctionType, MethodType, ModuleType
 from typing import Any, TypedDict, TypeVar, Unpack, overload
 
-from deftool.core import nearest
+from deftool.core import HINTS, nearest
 from deftool.define.docstrings import has_main_mark
 
 F = TypeVar("F", bound=Callable[..., Any])
 HOW_TO_MARK = "Put @tool above a function, or add the line `Main Function: Yes` to its docstring."
-HINTS = ("read_only", "destructive", "idempotent", "open_world")
 _COPIES = "__deftool_copies__"
 _LIBRARY_BASES = ("builtins", "typing", "abc", "enum", "pydantic", "typing_extensions")
 
@@ -64,7 +64,7 @@ def tool(function: Any = None, /, **options: Any) -> Any:
 
     def mark(target: Any) -> Any:
         inner: Any = target.__func__ if isinstance(target, staticmethod | classmethod) else target
-        if not callable(inner):
+        if not (callable(inner) or isinstance(getattr(inner, "name", None), str)):  # or another framework's tool
             raise TypeError(f"@tool takes a function, not {target!r}. To name a tool, write @tool(name=...).")
         earlier = mark_of(inner)
         renames = (value.name or value.description) if function is not None else value.name and earlier and earlier.name
@@ -83,7 +83,7 @@ def tool(function: Any = None, /, **options: Any) -> Any:
 
 def _copy(target: Any) -> Any:
     if type(target) is not FunctionType:
-        return functools.partial(target)
+        return functools.partial(target) if callable(target) and not hasattr(target, "name") else copy.copy(target)
     twin = FunctionType(target.__code__, target.__globals__, None, target.__defaults__, target.__closure__)
     twin.__kwdefaults__ = target.__kwdefaults__
     functools.update_wrapper(twin, target)

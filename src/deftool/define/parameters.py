@@ -5,10 +5,11 @@ import sys
 from types import NoneType, UnionType
 from typing import Annotated, Any, NamedTuple, Union, get_origin
 
-from deftool.core import Context, Schema
-from deftool.define.annotations import described_by, infer, resolve
+from deftool.core import Schema, class_names
+from deftool.define.annotations import described_by, expand_alias, infer, resolve
 from deftool.define.defaults import shown_default
 from deftool.define.docstrings import Docstring
+from deftool.define.hidden import NeedsServer, Supply, supply_for
 from deftool.define.types import ANNOTATED, JsonType, NoJsonForm, json_type
 from deftool.schema import hoist
 
@@ -29,7 +30,7 @@ class Parameter(NamedTuple):
     description: str = ""
     required: bool = False
     field: Any = None  # the Field that holds the default, where Python itself would not supply it
-    injected: str = ""  # "context", "call_id" or "state"
+    supply: Supply | None = None  # gives its value, if the model does not
 
 
 class BadParameter(Exception):
@@ -41,13 +42,19 @@ def read_parameter(declared: inspect.Parameter, owner: Any, docstring: Docstring
     name, kind, default = declared.name, declared.kind, declared.default
     variadic = kind is inspect.Parameter.VAR_POSITIONAL or kind is inspect.Parameter.VAR_KEYWORD
     annotation, notes = _split_notes(_annotation(declared, owner, docstring, variadic))
-    if injected := _injection(annotation, notes):
-        return Parameter(name, kind, default, injected=injected)
+    try:
+        if supply := supply_for(name, annotation, notes, default, owner):
+            return Parameter(name, kind, default, supply=supply)
+    except NeedsServer as error:
+        fix = "Give deftool the server that the function is registered on, or use deftool.Context."
+        raise BadParameter("unsupported", f"is a {error}, which only its own framework can fill. {fix}") from None
     if variadic:
         if annotation in (Any, object) or type(annotation).__name__.startswith("ParamSpec"):
             return None
         item = Annotated[(annotation, *notes)] if notes else annotation
         annotation, notes = list[item] if kind is inspect.Parameter.VAR_POSITIONAL else dict[str, item], ()  # type: ignore[valid-type]
+    if "pydantic.v1" in sys.modules:
+        default, notes = _as_version_two(default), tuple(map(_as_version_two, notes))
     if default is not EMPTY and _is_field(default):
         notes, default = (*notes, default), EMPTY
     elif default is ...:  # pydantic's and FastAPI's way to write "required"
@@ -82,6 +89,14 @@ def _is_field(value: Any) -> bool:
     return isinstance(value, getattr(fields, "FieldInfo", ()))
 
 
+def _as_version_two(value: Any) -> Any:
+    if "pydantic.v1.FieldInfo" not in class_names(type(value)):
+        return value
+    from deftool.define.records import from_version_one
+
+    return from_version_one(value)
+
+
 def _annotation(declared: inspect.Parameter, owner: Any, docstring: Docstring, variadic: bool) -> Any:
     if type(written := declared.annotation) is type and written is not EMPTY:
         return written
@@ -89,7 +104,7 @@ def _annotation(declared: inspect.Parameter, owner: Any, docstring: Docstring, v
         home = owner.__qualname__.rpartition(".")[0]
         if declared.name == "self" and home and not home.endswith("<locals>"):
             raise BadParameter("unbound-method", "has no object behind it. Pass an instance, or a method of one.")
-        default = declared.default.default if _is_field(declared.default) else declared.default
+        default = field.default if _is_field(field := _as_version_two(declared.default)) else declared.default
         return Any if variadic else infer(default, docstring.types.get(declared.name), owner)
     try:
         annotation = resolve(written, owner)
@@ -101,26 +116,22 @@ def _annotation(declared: inspect.Parameter, owner: Any, docstring: Docstring, v
 
 def _split_notes(annotation: Any) -> tuple[Any, tuple[Any, ...]]:
     """Take the metadata off `Annotated[T, ...]`, and the description and `Field` off `Annotated[T, ...] | None`."""
-    parts: Any = () if type(annotation) is type else getattr(annotation, "__args__", ())
+    if type(annotation) is type:
+        return annotation, ()
+    parts: Any = getattr(annotation := expand_alias(annotation), "__args__", ())
     if type(annotation) is ANNOTATED:
-        return parts[0], annotation.__metadata__
-    if len(parts) == 2 and parts[1] is NoneType and type(parts[0]) is ANNOTATED and get_origin(annotation) in _UNIONS:
+        inner, notes = _split_notes(parts[0]) if expand_alias(parts[0]) is not parts[0] else (parts[0], ())
+        return inner, (*notes, *annotation.__metadata__)
+    if (
+        len(parts) == 2
+        and parts[1] is NoneType
+        and get_origin(annotation) in _UNIONS
+        and (expand_alias(parts[0]) is not parts[0] or type(parts[0]) is ANNOTATED)
+    ):
         inner, notes = _split_notes(parts[0])
         validators = any(hasattr(note, "__get_pydantic_core_schema__") for note in notes)  # they must not see None
         return (annotation, ()) if validators else (inner | None, notes)
     return annotation, ()
-
-
-def _injection(annotation: Any, notes: tuple[Any, ...]) -> str:
-    if annotation is Context:
-        return "context"
-    if Context in getattr(annotation, "__args__", ()) and get_origin(annotation) in _UNIONS:
-        return "context"
-    for note in notes:  # LangChain's marks for a hidden argument: ignoring them would hand it to the model
-        bases = [base.__name__ for base in (note if isinstance(note, type) else type(note)).__mro__]
-        if "InjectedToolArg" in bases:
-            return "call_id" if "InjectedToolCallId" in bases else "state"
-    return ""
 
 
 def parameters_schema(parameters: list[Parameter]) -> Schema:

@@ -27,7 +27,9 @@ import typing_extensions
 from pydantic import AfterValidator, BeforeValidator, Field
 from typing_extensions import is_typeddict
 
-from deftool.define.annotations import described_by, resolve, typed_dict_fields
+from deftool.core import class_names
+from deftool.define.annotations import described_by, expand_alias, resolve, typed_dict_fields
+from deftool.define.records import as_field, record_twin
 
 _SCALAR_BASES = ((str,), (int,), (float,))
 _NO_EXTRA_ITEMS = (None, typing_extensions.NoExtraItems)
@@ -35,6 +37,7 @@ _NO_EXTRA_ITEMS = (None, typing_extensions.NoExtraItems)
 
 def rewrite(annotation: Any, seen: dict[type, Any]) -> Any:
     """An annotation that admits the same JSON and gives the same values. It is the same object if nothing changed."""
+    annotation = expand_alias(annotation)
     origin, parts = get_origin(annotation), get_args(annotation)
     if isinstance(annotation, type) and annotation in seen:
         return seen[annotation]
@@ -50,6 +53,12 @@ def rewrite(annotation: Any, seen: dict[type, Any]) -> Any:
         )
     if isinstance(annotation, type) and dataclasses.is_dataclass(annotation):
         return _dataclass(annotation, seen)
+    if isinstance(annotation, type):
+        seen[annotation] = annotation
+        seen[annotation] = record_twin(annotation, lambda part: rewrite(part, seen)) or annotation
+        if seen[annotation] is not annotation:
+            return seen[annotation]
+        del seen[annotation]
     if origin is Annotated:
         notes = [_note(note) for note in parts[1:]]
         inner = rewrite(parts[0], seen)
@@ -74,6 +83,8 @@ def rewrite(annotation: Any, seen: dict[type, Any]) -> Any:
 def _note(note: Any) -> Any:
     if text := described_by(note):
         return Field(description=text)
+    if "msgspec.Meta" in class_names(type(note)):
+        return as_field(note)
     pattern = getattr(note, "pattern", None)
     if isinstance(pattern, str) and re.search(r"\(\?<?[=!]|\\[1-9]", pattern):  # only Python's engine has these
         note = copy.copy(note)

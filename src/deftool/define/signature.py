@@ -10,6 +10,7 @@ from typing import Any, get_args
 
 from typing_extensions import is_typeddict
 
+from deftool.core import class_names
 from deftool.define.annotations import resolve, typed_dict_fields
 from deftool.define.docstrings import Docstring, read_docstring
 from deftool.define.marks import Mark, docstring_of, mark_of, overlay
@@ -110,6 +111,9 @@ def _declared(target: Any, owner: Any) -> tuple[dict[str, inspect.Parameter], An
     if is_model(target):
         fields = target.model_fields.items()
         return {name: _keyword(name, field.annotation, field) for name, field in fields}, target
+    if isinstance(target, type) and "pydantic.v1.BaseModel" in class_names(target):
+        fields = vars(target)["__fields__"].values()
+        return {field.alias: _keyword(field.alias, field.annotation, field.field_info) for field in fields}, target
     if isinstance(target, type) and is_typeddict(target):
         return _keys(target), target
     signature = inspect.signature(target, **_SIGNATURE_OPTIONS)

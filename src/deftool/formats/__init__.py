@@ -5,14 +5,14 @@ from typing import Literal
 
 from deftool.core import Call, DefinitionError, Problem, Result, Tool, logger
 from deftool.formats import anthropic, bedrock, gemini, mcp, openai
-from deftool.formats.base import Format, Json, Reply
+from deftool.formats.base import Format, Json, Reply, with_files
 from deftool.formats.ids import with_ids
-from deftool.formats.mcp import CONFIRM_MARK, HINTS, call_result, output_schema
+from deftool.formats.mcp import CONFIRM_MARK, call_result, output_schema
 from deftool.formats.walker import Walker
 
 __all__ = [
-    "CONFIRM_MARK", "FORMATS", "HINTS", "FormatName", "Json", "Reply", "call_result", "definitions", "output_schema",
-    "problems", "read_reply", "write_results",
+    "CONFIRM_MARK", "FORMATS", "FormatName", "Json", "Reply", "call_result", "definitions", "output_schema", "problems",
+    "read_reply", "with_files", "write_results",
 ]  # fmt: skip
 
 FormatName = Literal["openai", "openai-responses", "openai-functions", "anthropic", "gemini", "bedrock", "mcp"]

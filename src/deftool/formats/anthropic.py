@@ -3,8 +3,8 @@
 import re
 from typing import Any
 
-from deftool.core import Call, Result, Schema, Tool
-from deftool.formats.base import Format, Json, Pairs, Reply, Rules, call_from, encoded, get, listed, visible
+from deftool.core import Call, File, Image, Result, Schema, Tool
+from deftool.formats.base import Format, Json, Pairs, Reply, Rules, call_from, encoded, get, listed, visible, with_files
 from deftool.formats.openai import FANCY_PATTERN, STRING_FORMATS
 
 LARGE_REPEAT = re.compile(r"\{(\d*,)?\d{3}")
@@ -49,14 +49,19 @@ def write(pairs: Pairs) -> list[Json]:
 
 
 def result_block(call: Call, result: Result) -> Json:
-    block: Json = {"type": "tool_result", "tool_use_id": call.id, "content": visible(result.text)}
+    text, documents = with_files(result)
+    block: Json = {"type": "tool_result", "tool_use_id": call.id, "content": visible(text)}
+    media = [{"type": "image", "source": source(image)} for image in result.images]
+    media += [{"type": "document", "title": file.name, "source": source(file)} for file in documents]
     if not result.ok:
         block["is_error"] = True
-    elif result.images:
-        sources = [{"type": "base64", "media_type": i.media_type, "data": encoded(i)} for i in result.images]
-        images = [{"type": "image", "source": source} for source in sources]
-        block["content"] = [{"type": "text", "text": block["content"]}, *images]
+    elif media:
+        block["content"] = [{"type": "text", "text": block["content"]}, *media]
     return block
+
+
+def source(media: Image | File) -> Json:
+    return {"type": "base64", "media_type": media.media_type, "data": encoded(media)}
 
 
 MESSAGES = Format(rules=RULES, strict_rules=STRICT, define=define, read=read, write=write)

@@ -3,13 +3,14 @@
 import base64
 import json
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from deftool.core import Call, Image, Result, Schema, Tool
+from deftool.core import Call, File, Image, Limits, Result, Schema, Tool, fit
 
 Json = dict[str, Any]
+DOCUMENT_BYTES = 4_500_000  # Bedrock's limit, which is the lowest
 Pairs = Sequence[tuple[Call, Result]]
 
 
@@ -79,5 +80,18 @@ def visible(text: str) -> str:
     return json.dumps(text) if text.isspace() else text
 
 
-def encoded(image: Image) -> str:
-    return base64.b64encode(image.data).decode()
+def encoded(media: Image | File) -> str:
+    return base64.b64encode(media.data).decode()
+
+
+def with_files(result: Result, takes: Container[str] = ("application/pdf",)) -> tuple[str, list[File]]:
+    """A result's text, and those of its files that a provider `takes`. Each other joins the text, or gets a note."""
+    text, documents = result.text, []
+    for file in result.files:
+        if file.media_type in takes and 0 < len(file.data) <= DOCUMENT_BYTES:
+            documents.append(file)
+        elif (contents := file.text) is not None:
+            text += f"\n\n{file.name}:\n{contents}"
+        else:
+            text += f"\n[{file.name} has {len(file.data):,} bytes, which cannot be shown to you.]"
+    return text if text is result.text else fit(text, Limits()), documents

@@ -1,11 +1,18 @@
 """Amazon Bedrock's Converse API. Its schema rules are those of Claude, the strictest model there."""
 
+import re
 from dataclasses import replace
 from typing import Any
 
 from deftool.core import Call, Result, Schema, Tool
 from deftool.formats import anthropic
-from deftool.formats.base import Format, Json, Pairs, Reply, call_from, get, visible
+from deftool.formats.base import Format, Json, Pairs, Reply, call_from, get, visible, with_files
+
+DOCUMENT_FORMATS = {
+    "application/pdf": "pdf",
+    "application/vnd.openxmlformats-officedocument.wordprocessingml.document": "docx",
+    "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet": "xlsx",
+}
 
 
 def define(tool: Tool, schema: Schema, strict: bool) -> Json:
@@ -35,7 +42,15 @@ def write(pairs: Pairs) -> list[Json]:
 def result_block(call: Call, result: Result) -> Json:
     # boto3 wants the bytes, and does the base64 itself.
     images = [{"format": i.media_type.removeprefix("image/"), "source": {"bytes": i.data}} for i in result.images]
-    block = {"toolUseId": call.id, "content": [{"text": visible(result.text)}, *({"image": i} for i in images)]}
+    text, documents = with_files(result, DOCUMENT_FORMATS)
+    content: list[Json] = [{"text": visible(text)}, *({"image": image} for image in images)]
+    for number, file in enumerate(documents, 1):
+        # Its name may hold only letters, digits and a few signs, and must be the only such name in the conversation.
+        name = "-".join(re.findall(r"[A-Za-z0-9]+", f"{file.name[:60]} {call.id} {number}"))
+        content.append(
+            {"document": {"format": DOCUMENT_FORMATS[file.media_type], "name": name, "source": {"bytes": file.data}}}
+        )
+    block = {"toolUseId": call.id, "content": content}
     return {"toolResult": block if result.ok else block | {"status": "error"}}
 
 

@@ -3,8 +3,8 @@
 import re
 from typing import Any
 
-from deftool.core import Call, Result, Schema, Tool
-from deftool.formats.base import Format, Json, Pairs, Reply, Rules, call_from, encoded, get, listed
+from deftool.core import Call, File, Image, Result, Schema, Tool
+from deftool.formats.base import Format, Json, Pairs, Reply, Rules, call_from, encoded, get, listed, with_files
 from deftool.formats.ids import UNSENT
 
 RULES = Rules(
@@ -52,12 +52,14 @@ def write(pairs: Pairs) -> list[Json]:
 def response(call: Call, result: Result) -> Json:
     images = [image for image in result.images if image.media_type != "image/gif"]
     note = "" if len(images) == len(result.images) else "\n[A GIF image was left out: Gemini does not take them.]"
+    text, documents = with_files(result)
+    media: list[Image | File] = [*images, *documents]
     # Always text: in structured output, Gemini would read a "$ref" key as a pointer to media.
-    answer: Json = {"name": call.name, "response": {"output" if result.ok else "error": result.text + note}}
+    answer: Json = {"name": call.name, "response": {"output" if result.ok else "error": text + note}}
     if call.id and not call.id.startswith(UNSENT):
         answer["id"] = call.id
-    if images:
-        answer["parts"] = [{"inlineData": {"mimeType": image.media_type, "data": encoded(image)}} for image in images]
+    if media:
+        answer["parts"] = [{"inlineData": {"mimeType": each.media_type, "data": encoded(each)}} for each in media]
     return answer
 
 

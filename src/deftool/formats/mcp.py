@@ -6,17 +6,11 @@ Before 2026 a structured result had to be an object, so any other value is wrapp
 from typing import Any
 
 from deftool.calls import as_json
-from deftool.core import Result, Schema, Tool
+from deftool.core import HINTS, File, Result, Schema, Tool
 from deftool.formats.base import Format, Json, Pairs, Reply, Rules, call_from, encoded, get
 from deftool.schema import alternatives
 
 CONFIRM_MARK = "deftool/confirm"  # in a listed tool's _meta
-HINTS = {
-    "read_only": "readOnlyHint",
-    "destructive": "destructiveHint",
-    "idempotent": "idempotentHint",
-    "open_world": "openWorldHint",
-}
 
 
 def define(tool: Tool, schema: Schema, strict: bool) -> Json:
@@ -57,11 +51,20 @@ def write(pairs: Pairs) -> list[Json]:
 def call_result(result: Result, *, structured: bool = True) -> Json:
     """A CallToolResult. It must be `structured` if the tool's definition has an outputSchema."""
     images = [{"type": "image", "data": encoded(image), "mimeType": image.media_type} for image in result.images]
-    answer: Json = {"content": [{"type": "text", "text": result.text}, *images], "isError": not result.ok}
-    if structured and result.ok and not images:
+    media = [*images, *map(resource, result.files)]
+    answer: Json = {"content": [{"type": "text", "text": result.text}, *media], "isError": not result.ok}
+    if structured and result.ok and not media:
         value = as_json(result.value)
         answer["structuredContent"] = value if isinstance(value, dict) else {"result": value}
     return answer
+
+
+def resource(file: File) -> Json:
+    from urllib.parse import quote
+
+    contents = {"blob": encoded(file)} if (text := file.text) is None else {"text": text}
+    uri = f"file:///{quote(file.name, safe='', errors='replace')}"
+    return {"type": "resource", "resource": {"uri": uri, "mimeType": file.media_type, **contents}}
 
 
 TOOLS = Format(rules=Rules(provider="MCP"), define=define, read=read, write=write)

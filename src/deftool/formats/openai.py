@@ -4,8 +4,8 @@ import re
 from dataclasses import replace
 from typing import Any
 
-from deftool.core import Image, Result, Schema, Tool
-from deftool.formats.base import Format, Json, Pairs, Reply, Rules, call_from, encoded, get, listed
+from deftool.core import File, Image, Result, Schema, Tool
+from deftool.formats.base import Format, Json, Pairs, Reply, Rules, call_from, encoded, get, listed, with_files
 
 STRING_FORMATS = {"date-time", "time", "date", "duration", "email", "hostname", "ipv4", "ipv6", "uuid"}
 # Lookaround, flags, named groups, backreferences, Unicode classes and anchors other than ^ and $.
@@ -88,39 +88,48 @@ def read_responses(reply: Any) -> Reply | None:
 
 def write_chat(pairs: Pairs) -> list[Json]:
     answers = [{"role": "tool", "tool_call_id": call.id, "content": flagged(result)} for call, result in pairs]
-    return answers + image_messages(pairs)
+    return answers + media_messages(pairs)
 
 
 def write_functions(pairs: Pairs) -> list[Json]:
     answers = [{"role": "function", "name": call.name, "content": flagged(result)} for call, result in pairs]
-    return answers + image_messages(pairs)
+    return answers + media_messages(pairs)
 
 
 def write_responses(pairs: Pairs) -> list[Json]:
     def output(result: Result) -> str | list[Json]:
         images = [{"type": "input_image", "image_url": data_url(image)} for image in result.images]
-        return [{"type": "input_text", "text": flagged(result)}, *images] if images else flagged(result)
+        files = [{"type": "input_file", **as_file(file)} for file in with_files(result)[1]]
+        return (
+            [{"type": "input_text", "text": flagged(result)}, *images, *files] if images or files else flagged(result)
+        )
 
     return [{"type": "function_call_output", "call_id": call.id, "output": output(result)} for call, result in pairs]
 
 
-def image_messages(pairs: Pairs) -> list[Json]:
-    """Chat's tool messages hold only text, so the images follow the last of them in one user message."""
+def media_messages(pairs: Pairs) -> list[Json]:
+    """Chat's tool messages hold only text, so images and PDFs follow the last of them in one user message."""
     parts: list[Json] = []
     for call, result in pairs:
-        if result.images:
+        documents = with_files(result)[1]
+        if result.images or documents:
             parts.append({"type": "text", "text": f"Returned by the tool call {call.name} {call.id}".strip()})
             parts += [{"type": "image_url", "image_url": {"url": data_url(image)}} for image in result.images]
+            parts += [{"type": "file", "file": as_file(file)} for file in documents]
     return [{"role": "user", "content": parts}] if parts else []
 
 
 def flagged(result: Result) -> str:
     """OpenAI has no error flag, so the text says it."""
-    return result.text if result.ok else f"Error: {result.text}"
+    return with_files(result)[0] if result.ok else f"Error: {result.text}"
 
 
-def data_url(image: Image) -> str:
-    return f"data:{image.media_type};base64,{encoded(image)}"
+def as_file(file: File) -> Json:
+    return {"filename": file.name, "file_data": data_url(file)}
+
+
+def data_url(media: Image | File) -> str:
+    return f"data:{media.media_type};base64,{encoded(media)}"
 
 
 RULES = Rules(provider="OpenAI", most_tools=128)

@@ -2,6 +2,7 @@
 
 from deftool.plugins.box import load
 from deftool.plugins.check import check
+from deftool.plugins.targets import find_target
 from deftool.worker import Definition
 
-__all__ = ["Definition", "check", "load"]
+__all__ = ["Definition", "check", "find_target", "load"]

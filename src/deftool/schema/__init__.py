@@ -2,11 +2,14 @@
 
 from deftool.schema.dialect import children, hoist, neutral
 from deftool.schema.fitting import DECIMAL_PATTERN, Fault, Misfit, repair
+from deftool.schema.foreign import foreign_parameters
+from deftool.schema.names import ParameterNames, portable
 from deftool.schema.parsing import parse
 from deftool.schema.spellings import map_entry, or_null, tuple_as_object
 from deftool.schema.unions import admits_null, alternatives, choices, overlap
 
 __all__ = [
-    "DECIMAL_PATTERN", "Fault", "Misfit", "admits_null", "alternatives", "children", "choices", "hoist", "map_entry",
-    "neutral", "or_null", "overlap", "parse", "repair", "tuple_as_object",
+    "DECIMAL_PATTERN", "Fault", "Misfit", "ParameterNames", "admits_null", "alternatives", "children", "choices",
+    "foreign_parameters", "hoist", "map_entry", "neutral", "or_null", "overlap", "parse", "portable", "repair",
+    "tuple_as_object",
 ]  # fmt: skip

@@ -34,11 +34,25 @@ def neutral(schema: Schema) -> Schema:
     rewriter = _Rewriter(schema)
     try:
         result = rewriter.rewrite(schema)
+        for name in rewriter.definitions:
+            _refuse_loop(name, rewriter.definitions)
         while "$ref" in result:  # a root has to show its own shape
             result = rewriter.definitions[result.pop("$ref").removeprefix("#/$defs/")] | result
     except RecursionError:
         raise ValueError("its schema is nested too deeply") from None
     return result | {"$defs": rewriter.definitions} if rewriter.definitions else result
+
+
+def _refuse_loop(name: str, definitions: dict[str, Schema]) -> None:
+    """A definition may contain itself, but it cannot be itself: no value could ever be checked against it."""
+    pending, followed = [definitions[name]], set()
+    for node in pending:
+        if (target := node.get("$ref", "").rpartition("/")[2]) == name:
+            raise ValueError(f"its schema defines {name} as itself")
+        if target and target not in followed:
+            followed.add(target)
+            pending.append(definitions[target])
+        pending += [*node.get("anyOf", ()), *node.get("allOf", ())]
 
 
 def children(schema: Schema) -> Iterator[Schema]:
@@ -50,6 +64,13 @@ def children(schema: Schema) -> Iterator[Schema]:
             yield from value
         elif key in _CHILD_MAP or key == "$defs":
             yield from value.values()
+
+
+def nodes(schema: Schema) -> Iterator[Schema]:
+    """This schema and every one inside it."""
+    yield schema
+    for child in children(schema):
+        yield from nodes(child)
 
 
 def hoist(schema: Schema, definitions: dict[str, Schema]) -> Schema:

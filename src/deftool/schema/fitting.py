@@ -1,6 +1,6 @@
 """Fitting parsed arguments to a neutral schema: repair what has one meaning, refuse the rest.
 
-This checks shapes, names and choices. Bounds, patterns and formats are left to the tool's own validator.
+This checks shapes, names and choices. Bounds and patterns are left to the tool's own validator, if it has one.
 """
 
 import json
@@ -9,6 +9,7 @@ from decimal import Decimal
 from typing import Any
 
 from deftool.core import Schema, nearest, quote, quote_all
+from deftool.schema.bounds import KEYWORDS, broken_bound
 from deftool.schema.parsing import LongNumber, parse
 from deftool.schema.spellings import map_from_entries, tuple_as_object, tuple_from_object
 from deftool.schema.unions import choices
@@ -29,9 +30,9 @@ class Misfit(Exception):
         self.wrong_kind = wrong_kind
 
 
-def repair(value: Any, schema: Schema) -> Any:
+def repair(value: Any, schema: Schema, *, bounds: bool = False) -> Any:
     """The value in the shape that the schema asks for. Raises Misfit with every fault found."""
-    return _Fitter(schema.get("$defs", {})).fit(value, schema)
+    return (_BoundedFitter if bounds else _Fitter)(schema.get("$defs", {})).fit(value, schema)
 
 
 def _key(value: Any) -> Any:
@@ -230,3 +231,11 @@ class _Fitter:
             return " or ".join(dict.fromkeys(map(self.expected, schema["anyOf"])))
         kind = schema.get("type", "value")
         return _DATES.get(schema.get("format", "")) or _WORDS.get(kind, f"a {kind}")
+
+
+class _BoundedFitter(_Fitter):
+    def fit(self, value: Any, schema: Schema) -> Any:
+        fitted = super().fit(value, schema)
+        if not KEYWORDS.isdisjoint(schema) and (expected := broken_bound(fitted, schema)):
+            raise Misfit([((), f"expected {expected}, got {quote(fitted)}")])
+        return fitted

@@ -27,7 +27,7 @@ from deftool.core import (
 from deftool.formats import FormatName
 from deftool.threads import after_fork, in_thread
 from deftool.toolbox.batch import waits
-from deftool.toolbox.items import define
+from deftool.toolbox.items import define, is_collection
 from deftool.toolbox.pipeline import DEFAULT_LIMITS, Layer, Members, Pipeline, Policy
 from deftool.toolbox.tracing import Span, is_tracing
 
@@ -138,9 +138,9 @@ class Toolbox:
         """A toolbox of these tools as they are now, in this order."""
         return self._subset(self._members, names)
 
-    def has_approver(self, name: str) -> bool:
-        """Whether this toolbox, or one inside it, was given an approver for that tool."""
-        return self._members[name][1].approve is not None
+    def policy(self, name: str) -> Policy:
+        """The approver, state, limits and middleware that hold for one tool."""
+        return self._members[name][1]
 
     def search(self, query: str, limit: int = 5) -> "Toolbox":
         """A toolbox of the best matches for a request, best first."""
@@ -294,7 +294,7 @@ class Toolbox:
         """Swap the contents. Toolboxes that contain this one follow."""
         sources: list[Tool | Toolbox] = []
         faults: list[Problem] = []
-        for item in [items] if isinstance(items, Toolbox | str) or not isinstance(items, Iterable) else items:
+        for item in items if is_collection(items) and not isinstance(items, Toolbox) else [items]:
             sources += [item] if isinstance(item, Toolbox) else define(item, faults)
         if faults:
             raise DefinitionError(faults)

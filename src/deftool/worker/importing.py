@@ -3,6 +3,7 @@
 import ast
 import importlib
 import os
+import re
 import sys
 import traceback
 from collections.abc import Callable
@@ -11,12 +12,16 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from deftool.core import Problem, describe, nearest
+from deftool.core import Problem, Tool, describe, nearest
 from deftool.define import module_tools
+from deftool.frameworks import foreign_tools, reader_for
 from deftool.toolbox import Toolbox, define
 from deftool.worker.project import Project
 from deftool.worker.protocol import Setup, Source
-from deftool.worker.source import Definition, Marks, no_tools, parse
+from deftool.worker.source import Definition, Marks, assigned_names, no_tools, parse
+
+# Spares most plugins a walk through their whole tree.
+_FOREIGN_HINT = re.compile(r"langchain|langgraph|agents|pydantic_ai|\bllm\b|mcp\b|\.tool(?:_plain)?\b|class Tools\b")
 
 
 def import_plugin(setup: Setup, on_import: Callable[[str, Source], None]) -> tuple[ModuleType, Toolbox, list[Problem]]:
@@ -26,7 +31,8 @@ def import_plugin(setup: Setup, on_import: Callable[[str, Source], None]) -> tup
         return *nothing, [tree]
     marks = Marks(tree, path)
     marked = marks.anywhere()
-    if not (marked or setup["all"] or setup["attribute"]):
+    foreign = setup["foreign"] and _FOREIGN_HINT.search(setup["plugin"][1]) and marks.has_foreign()
+    if not (marked or foreign or setup["all"] or setup["attribute"]):
         return *nothing, [no_tools(path)]
     project = Project(setup, tree, on_import)
     try:
@@ -34,8 +40,15 @@ def import_plugin(setup: Setup, on_import: Callable[[str, Source], None]) -> tup
         if setup["attribute"]:
             items, problems = _attribute(path, module, setup["attribute"])
         else:
-            items = module_tools(module, all=not marked)
-            problems = _lost(path, tree, marks, module, items)
+            items = module_tools(module)
+            theirs = foreign_tools(module, assigned_names(tree), only_marks=bool(items)) if foreign else []
+            problems = [entry for entry in theirs if isinstance(entry, Problem)]
+            problems += _lost(path, tree, marks, module, items)
+            # One that has both kinds of mark is among theirs, with what deftool's mark adds.
+            items = [item for item in items if not (theirs and reader_for(item))]
+            items += [entry for entry in theirs if isinstance(entry, Tool)]
+            if setup["all"] and not (marked or theirs):
+                items = module_tools(module, all=True)
         tools = _each_that_works(items, problems)
     except BaseException as error:
         return *nothing, [_failed(project, error)]
@@ -88,7 +101,7 @@ def _lost(path: Path, tree: ast.Module, marks: Marks, module: ModuleType, found:
         if last[name] is not definition and marks.on(definition):
             message = f"{name} is already the name of the tool at {path}:{line}, which this hides. Rename one of them."
             problems.append(Problem(path=str(path), line=last[name].lineno, code="duplicate-name", message=message))
-        elif id(vars(module).get(name)) not in alive and marks.on(definition):
+        elif id(value := vars(module).get(name)) not in alive and marks.on(definition) and not reader_for(value):
             message = f"{name} is marked, but a decorator or an assignment hides it. Decorators need functools.wraps."
             problems.append(Problem(path=str(path), line=line, code="hidden-tool", message=message))
     return problems

@@ -46,6 +46,8 @@ class Job:
         self._report_start()
         with self._scope:
             result = self._in_thread.run()
+        while self._is_stopping():
+            time.sleep(0.01)
         return self.reply(result)
 
     def run_on_loop(self, finish: Callable[[bytes], None]) -> None:
@@ -59,6 +61,9 @@ class Job:
                     self._report_start()
                     result = await self._run_async()
             self._task = None
+            while self._is_stopping():
+                with suppress(asyncio.CancelledError):  # its own cancellation may come this late
+                    await asyncio.sleep(0.01)
             finish(self.reply(result))
 
         loop = background_loop()
@@ -72,7 +77,7 @@ class Job:
         if task := self._task:
             task.get_loop().call_soon_threadsafe(task.cancel)
             start_timer(_BLOCKED_SECONDS, self._unblock_loop)
-        self._scope.end_children()
+        self._scope.stop()
 
     def reply(self, result: Result | None) -> bytes:
         result = result or failure("failed", "The tool was interrupted.")
@@ -82,7 +87,7 @@ class Job:
             done["error"], done["traceback"] = result.error, result.traceback
         elif not isinstance(value, str | bytes | bytearray) or isinstance(value, enum.Enum):
             done["is_json"] = True
-        elif type(value) is str and not value.strip():
+        elif type(value) is str and value != result.text:
             done["value"] = value
         if result.images or result.files:
             done["images"] = [(image.media_type, base64.b64encode(image.data).decode()) for image in result.images]
@@ -92,6 +97,10 @@ class Job:
         if self._scope.printed:
             done["printed"] = mask(self._scope.printed)
         return protocol.encode(done)
+
+    def _is_stopping(self) -> bool:
+        """A call has not stopped while its work goes on in a thread, as under `asyncio.to_thread`."""
+        return self.stopped_at != math.inf and bool(self._scope.helpers)
 
     def _report_start(self) -> None:
         if "report_start" in self._request:

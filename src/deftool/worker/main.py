@@ -68,7 +68,7 @@ class _Service(logging.Handler):
 
     def _outline(self, tool: Tool) -> protocol.Outline:
         """The worker and its host take over a tool's `serial` and `timeout`, as they can enforce them."""
-        timeout, needs_state = None, self._tools.has_approver(tool.name) or bool(self._tools.inner)
+        timeout, needs_state = None, bool(self._tools.inner)  # for a toolbox's own middleware and approver
         if isinstance(tool, LocalTool):
             self._serial |= {tool.name} if tool.serial else set()
             timeout, tool.timeout, tool.serial = tool.timeout, None, False

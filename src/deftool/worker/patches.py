@@ -108,8 +108,12 @@ def _follow_threads() -> None:
         thread.run = bound(thread.run)
         start(thread)
 
+    def submit_bound(pool: Any, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+        work = functools.partial(bound(function), *args, **kwargs)
+        return submit(pool, scope.as_helper(work) if (scope := current.get()) and scope.is_open else work)
+
     threading.Thread.start = start_bound  # type: ignore[method-assign,assignment]
-    ThreadPoolExecutor.submit = lambda pool, fn, /, *args, **kwargs: submit(pool, bound(fn), *args, **kwargs)  # type: ignore[method-assign]
+    ThreadPoolExecutor.submit = submit_bound  # type: ignore[method-assign]
 
 
 def _follow_processes() -> None:

@@ -1,15 +1,16 @@
-"""What a running call prints and which processes it starts. `print("[Miles is …]")` becomes one of its actions."""
+"""What a running call prints and what it starts. `print("[Miles is …]")` becomes one of its actions."""
 
 import os
 import re
 import sys
 import threading
 import time
+from collections.abc import Callable
 from contextvars import ContextVar
 from typing import Any
 
 from deftool.core import Context
-from deftool.threads import start_thread
+from deftool.threads import Interruptible, start_thread
 from deftool.worker.processes import family, session, signal_all
 
 _ACTION_START = re.compile(r"\[(?=\s*Miles is\b)", re.I)
@@ -25,6 +26,8 @@ class CallScope:
         self.context, self.is_open = context, False
         self.printed = ""  # the end of its other output
         self.children: list[Any] = []  # as subprocess.Popen
+        self.helpers: set[Interruptible[Any]] = set()  # its work that is running in thread pools
+        self._stopped = False
         self._unfinished: dict[int, str] = {}  # print() writes in pieces, and the call may have several threads
 
     def __enter__(self) -> None:
@@ -55,8 +58,27 @@ class CallScope:
         if len(self.printed) > _KEPT_CHARACTERS:  # from a line's start, so as not to keep half of a secret
             self.printed = self.printed[-_KEPT_CHARACTERS:].partition("\n")[2]
 
-    def end_children(self) -> None:
-        """This also frees a call that is waiting for one."""
+    def as_helper(self, work: Callable[[], Any]) -> Callable[[], Any]:
+        stopped_before = self._stopped  # then it is part of the call's cleaning up
+
+        def run() -> Any:
+            self.helpers.add(helper := Interruptible(lambda: [work()]))
+            if self._stopped and not stopped_before:
+                helper.interrupt()
+            try:
+                if (outcome := helper.run()) is None:
+                    raise InterruptedError("the call was stopped")
+                return outcome[0]
+            finally:
+                self.helpers.discard(helper)
+
+        return run
+
+    def stop(self) -> None:
+        """End the call's helpers and processes, which also frees it if it is waiting for one."""
+        self._stopped = True
+        for helper in list(self.helpers):
+            helper.interrupt()
 
         def end(pids: list[int]) -> None:
             members = [member for pid in pids if session(pid) == session(os.getpid()) for member in family(pid)]

@@ -12,6 +12,8 @@ from deftool.define import HOW_TO_MARK, has_main_mark
 
 Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
 _MARK_WORDS = re.compile(rb"main[\W_]*function|\btool\b", re.I)
+_FRAMEWORKS = re.compile(r"(?:langchain\w*|langgraph|agents|pydantic_ai|smolagents|llm|fastmcp|mcp)\b")
+_FOREIGN_WORDS = re.compile(r"tool|FastMCP|MCPServer", re.I)
 
 
 @lru_cache(maxsize=256)
@@ -55,9 +57,32 @@ class Marks:
         calls = (node for node in ast.walk(self._tree) if isinstance(node, ast.Call))
         return any(map(self.on, definitions(self._tree.body))) or any(map(self._is_tool, calls))
 
+    def has_foreign(self) -> bool:
+        """Whether another framework's tools may be made here, by a decorator, a class or a call."""
+        nodes = list(ast.walk(self._tree))
+        modules = [node.module or "" for node in nodes if isinstance(node, ast.ImportFrom)]
+        modules += [each.name for node in nodes if isinstance(node, ast.Import) for each in node.names]
+        uses_framework = any(map(_FRAMEWORKS.match, modules))
+        for node in nodes:
+            decorators = [getattr(each, "func", each) for each in getattr(node, "decorator_list", ())]
+            if any(getattr(each, "attr", "") in ("tool", "tool_plain") for each in decorators):  # as in @app.tool()
+                return True
+            if isinstance(node, ast.ClassDef) and node.name == "Tools" and node in self._tree.body:
+                return True
+            names = (getattr(node, field, None) for field in ("id", "attr", "name"))
+            if uses_framework and any(isinstance(name, str) and _FOREIGN_WORDS.search(name) for name in names):
+                return True
+        return False
+
     def _is_tool(self, node: ast.expr) -> bool:
         node = node.func if isinstance(node, ast.Call) else node
         return isinstance(node, ast.Name | ast.Attribute) and ast.unparse(node) in self._names
+
+
+def assigned_names(tree: ast.Module) -> set[str]:
+    """The names that a file gives a value, other than by importing."""
+    stored = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)}
+    return stored | {definition.name for definition in definitions(tree.body)}
 
 
 def parse(path: Path, source: bytes) -> ast.Module | Problem:

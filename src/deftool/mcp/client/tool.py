@@ -2,7 +2,6 @@
 
 import asyncio
 import base64
-import json
 from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import replace
@@ -13,6 +12,7 @@ from pydantic_core import to_json
 
 from deftool.calls import read_arguments
 from deftool.core import (
+    HINTS,
     Arguments,
     Context,
     Image,
@@ -26,10 +26,9 @@ from deftool.core import (
     fit,
     too_large,
 )
-from deftool.formats import CONFIRM_MARK, HINTS
+from deftool.formats import CONFIRM_MARK
 from deftool.mcp.client.connection import ServerConnection
-from deftool.mcp.client.names import ParameterNames
-from deftool.schema import neutral
+from deftool.schema import ParameterNames, foreign_parameters
 
 IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp")
 
@@ -38,7 +37,7 @@ class RemoteTool(Tool):
     def __init__(self, name: str, listed: types.Tool, connection: ServerConnection, *, confirm: bool) -> None:
         self._remote_name = listed.name
         self._connection = connection
-        self._names = ParameterNames(_parameters(listed.input_schema))
+        self._names = ParameterNames(foreign_parameters(listed.input_schema))
         self._wrapped = _wraps_result(listed.output_schema or {})
         self._server_asks = bool((listed.meta or {}).get(CONFIRM_MARK))
         annotations = listed.annotations.model_dump(by_alias=True, exclude_none=True) if listed.annotations else {}
@@ -100,20 +99,6 @@ class RemoteTool(Tool):
             return failure("failed", self._connection.server.mask(text or data.decode()) or "The tool failed.")
         shown = text or data.decode() or " ".join(f"[image: {image.media_type}]" for image in images)
         return Result(text=shown, value=text or None if value is None else value, images=images, actions=[])
-
-
-def _parameters(foreign: Schema) -> Schema:
-    """A server's input schema in the neutral dialect, whose root always lists its properties."""
-
-    def free_form(node: Schema) -> Schema:
-        # An empty list of properties admits anything in JSON Schema, but nothing in the neutral dialect.
-        if node.get("type") == "object" and node.get("properties") == {} and "additionalProperties" not in node:
-            del node["properties"]
-        return node
-
-    schema = json.loads(json.dumps(foreign), object_hook=free_form)
-    schema = neutral(schema if schema.keys() & {"$ref", "allOf", "anyOf", "oneOf"} else {"properties": {}} | schema)
-    return {"type": "object", "properties": {}, "required": []} | schema
 
 
 def _wraps_result(schema: Schema) -> bool:

@@ -73,7 +73,7 @@ class ToolServer(Server[Any]):
         if listed is None and self._finder is None:
             raise MCPError(types.INVALID_PARAMS, (await box.acall(call.name)).text)
 
-        if call.name in box and box[call.name].confirm and not box.has_approver(call.name):
+        if call.name in box and box[call.name].confirm and not box.policy(call.name).approve:
             result = await self._run_if_approved(request, params, box, call)
         else:
             result = await self._run(request, box, call)
