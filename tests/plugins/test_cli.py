@@ -5,7 +5,7 @@ from support.docs import ROOT
 from support.plugins import deftool, write
 
 from deftool import load
-from deftool.plugins.check import check
+from deftool.plugins import check
 
 EXAMPLE = ROOT / "examples" / "plugin.py"
 
@@ -114,3 +114,33 @@ def test_what_check_finds(tmp_path, old, new, codes):
     (tmp_path / "p.py").write_text(RIGHT.replace(old, new, 1))
     with load(tmp_path) as box:
         assert [problem.code for problem in check(box)] == codes
+
+
+def test_check_finds_a_union_that_cannot_be_told_apart_and_a_missing_mark(tmp_path):
+    source = """
+    from dataclasses import dataclass
+    from typing import Literal
+
+    @dataclass
+    class Cat: name: str
+    @dataclass
+    class Dog: name: str
+    @dataclass
+    class Fish: kind: Literal["fish"]
+
+    @tool
+    def adopt(pets: list[Cat | Dog | Fish]): ...
+
+    def feed(pet: str):
+        "Description: Feeds a pet."
+
+    def helper():
+        "Description: Helps.\\nMain Function: No"
+    """
+    with load(write(tmp_path / "p.py", source)) as box:
+        found = {problem.code: problem.message for problem in check(box)}
+        members = box["adopt"].titled_parameters["properties"]["pets"]["items"]["anyOf"]
+    assert [member["title"] for member in members] == ["Cat", "Dog", "Fish"]
+    assert "both Cat and Dog" in found["ambiguous-union"] and found["missing-mark"].startswith("feed ")
+    (tmp_path / "plain.py").write_text("def f(): ...")
+    assert "--all" in deftool("list", tmp_path / "plain.py").stderr

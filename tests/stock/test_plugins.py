@@ -14,7 +14,7 @@ from deftool.assistant import stock
 from deftool.assistant.settings import Settings, settings_file
 from deftool.assistant.stock import due_timers, load_stock
 from deftool.assistant.store import Store
-from deftool.plugins.check import check
+from deftool.plugins import check
 
 
 def test_runs_with_the_settings_that_it_is_given(monkeypatch):

@@ -31,7 +31,9 @@ from deftool.define import (
     parameters_schema,
     read_signature,
     resolve,
+    with_titles,
 )
+from deftool.schema import object_unions
 
 
 class FunctionTool(LocalTool):
@@ -73,6 +75,15 @@ class FunctionTool(LocalTool):
     @property
     def needs_context(self) -> bool:
         return self._invoke is not None
+
+    @property
+    def titled_parameters(self) -> Schema:
+        if not any(
+            object_unions(each.schema) for each in self._types if len(each.schema) > 1 or "anyOf" in each.schema
+        ):
+            return self.parameters
+        parameters = read_signature(self.function).parameters
+        return parameters_schema([each._replace(type=each.type and with_titles(each.type)) for each in parameters])
 
     @property
     def output_schema(self) -> Schema | None:

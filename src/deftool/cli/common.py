@@ -16,7 +16,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 DEFAULT_PATHS = (Path("plugin.py"), Path("plugins"))
 
 
-class _Plugin(click.ParamType):  # type: ignore[type-arg]
+class _PathOrObject(click.ParamType):  # type: ignore[type-arg]
     """A file, a folder, `file.py:attribute` or `module:attribute`."""
 
     name = "path"
@@ -29,7 +29,7 @@ class _Plugin(click.ParamType):  # type: ignore[type-arg]
         return Path(value)
 
 
-EXISTING = _Plugin()
+EXISTING = _PathOrObject()
 
 
 def worker_options(command: F) -> F:

@@ -34,6 +34,11 @@ class Tool(ABC):
     is_async: bool = False  # whether it is known to be written for running beside other calls
 
     @property
+    def titled_parameters(self) -> Schema:
+        """`parameters` for a person's form: where a union has several objects, each has its class's name as `title`."""
+        return self.parameters
+
+    @property
     @abstractmethod
     def output_schema(self) -> Schema | None:
         """The neutral schema of the returned value, if the tool declares one."""

@@ -16,11 +16,11 @@ from deftool.schema import DECIMAL_PATTERN, neutral
 _KEY_PATTERNS = {"integer": "^(0|-?[1-9][0-9]*)$", "number": DECIMAL_PATTERN}
 
 
-def build_schemas(annotation: Any, output: bool) -> tuple[Schema, CoreSchema]:
+def build_schemas(annotation: Any, output: bool, *, titles: bool = False) -> tuple[Schema, CoreSchema]:
     """The neutral schema of an argument or a result, and what validates it."""
     adapter = TypeAdapter(rewrite(annotation, {}))
     mode: Literal["serialization", "validation"] = "serialization" if output else "validation"
-    return neutral(adapter.json_schema(schema_generator=_Generator, mode=mode)), adapter.core_schema
+    return neutral(adapter.json_schema(schema_generator=_Generator, mode=mode), titles=titles), adapter.core_schema
 
 
 def explain_refusal(error: Exception) -> str:

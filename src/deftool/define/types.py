@@ -1,6 +1,6 @@
 """An annotation's JSON form. pydantic works it out once for each distinct annotation, which is where the speed is."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Any
 
 from pydantic_core import CoreSchema, core_schema
@@ -24,10 +24,10 @@ class NoJsonForm(Exception):
 
 
 _PLAIN = {
-    str: JsonType(schema={"type": "string"}, core=core_schema.str_schema(), annotation=str),
-    int: JsonType(schema={"type": "integer"}, core=core_schema.int_schema(), annotation=int),
-    float: JsonType(schema={"type": "number"}, core=core_schema.float_schema(), annotation=float),
-    bool: JsonType(schema={"type": "boolean"}, core=core_schema.bool_schema(), annotation=bool),
+    str: JsonType(schema={"type": "string"}, core=core_schema.str_schema(), annotation=(str, ())),
+    int: JsonType(schema={"type": "integer"}, core=core_schema.int_schema(), annotation=(int, ())),
+    float: JsonType(schema={"type": "number"}, core=core_schema.float_schema(), annotation=(float, ())),
+    bool: JsonType(schema={"type": "boolean"}, core=core_schema.bool_schema(), annotation=(bool, ())),
 }
 _cache: dict[Any, JsonType] = {}
 
@@ -52,6 +52,15 @@ def json_type(annotation: Any, notes: tuple[Any, ...] = (), *, output: bool = Fa
         _cache.clear()
     found = _cache[key] = JsonType(schema=schema, core=core, annotation=(annotation, notes))
     return found
+
+
+def with_titles(found: JsonType) -> JsonType:
+    """The same type, with each class's name as its `title`."""
+    from deftool.define.engine import build_schemas
+
+    annotation, notes = found.annotation
+    schema, _ = build_schemas(Annotated[(annotation, *notes)] if notes else annotation, False, titles=True)
+    return replace(found, schema=schema)
 
 
 def _key(value: Any) -> Any:

@@ -15,7 +15,7 @@ from deftool.worker import protocol
 if TYPE_CHECKING:
     from deftool.plugins.process import Worker
 
-Event = protocol.Acted | protocol.Progressed | protocol.Done | Result
+Event = protocol.Acted | protocol.Progressed | protocol.Finished | Result
 next_id = itertools.count(1).__next__
 
 
@@ -29,7 +29,7 @@ class CallState(enum.Enum):
 
 
 class WorkerCall:
-    """`deliver` gets its actions and progress, and then one Done or Result. Its plugin's lock guards it."""
+    """`deliver` gets its actions and progress, and then one Finished or Result. Its plugin's lock guards it."""
 
     __slots__ = ("cause", "deadline", "deliver", "output_start", "request", "state", "stopped_at", "timeout", "worker")
 
@@ -42,7 +42,7 @@ class WorkerCall:
         self.cause: Literal["timeout", "closed", "cancelled"] | None = None  # why it was told to stop
         self.output_start = 0  # how much the worker had printed before it
 
-    def answer(self, outcome: protocol.Done | Result) -> None:
+    def answer(self, outcome: protocol.Finished | Result) -> None:
         if deliver := self.deliver:
             self.deliver = None
             deliver(outcome)

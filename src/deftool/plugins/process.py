@@ -206,7 +206,7 @@ class Worker:
             self._set_deadline(call, time.monotonic() + call.timeout)
             self._review()
 
-    def _finish(self, done: protocol.Done) -> None:
+    def _finish(self, done: protocol.Finished) -> None:
         if call := self.calls.pop(done["id"], None):
             call.state, self.has_answered = CallState.ENDED, True
             self.stuck.discard(done["id"])

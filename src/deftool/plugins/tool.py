@@ -22,7 +22,7 @@ Verb = Literal["run", "check", "lint"]
 
 class PluginTool(Tool):
     def __init__(self, plugin: Plugin, outline: protocol.Outline) -> None:
-        self.plugin, self._outline = plugin, outline
+        self.plugin, self._outline, self._version = plugin, outline, plugin.version
         self.name, self.description, self.parameters = outline["name"], outline["description"], outline["parameters"]
         self.confirm, self.hints, self.is_async = outline["confirm"], outline["hints"], outline["is_async"]
         self.path, self.line = outline["path"], outline["line"]
@@ -31,6 +31,18 @@ class PluginTool(Tool):
     @property
     def output_schema(self) -> Schema | None:
         return self._outline["output_schema"]
+
+    @property
+    def titled_parameters(self) -> Schema:
+        return self._outline["titled_parameters"] or self.parameters
+
+    @property
+    def running_source(self) -> bytes | None:
+        """The file at `path` as the worker runs it, which is not the saved one after a save that broke it."""
+        if not (version := self._version):
+            return None
+        modules = {path: source.encode("latin-1") for path, source in list(version.modules.values())}
+        return version.source if self.path == str(self.plugin.target.path) else modules.get(self.path)
 
     def lint_plugin(self) -> list[Problem]:
         """The slips in all the tools of this one's plugin."""

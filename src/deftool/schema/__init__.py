@@ -6,10 +6,10 @@ from deftool.schema.foreign import foreign_parameters
 from deftool.schema.names import ParameterNames, portable
 from deftool.schema.parsing import parse
 from deftool.schema.spellings import map_entry, or_null, tuple_as_object
-from deftool.schema.unions import admits_null, alternatives, choices, overlap
+from deftool.schema.unions import admits_null, alternatives, choices, object_unions, overlap
 
 __all__ = [
     "DECIMAL_PATTERN", "Fault", "Misfit", "ParameterNames", "admits_null", "alternatives", "children", "choices",
-    "foreign_parameters", "hoist", "map_entry", "neutral", "or_null", "overlap", "parse", "portable", "repair",
-    "tuple_as_object",
+    "foreign_parameters", "hoist", "map_entry", "neutral", "object_unions", "or_null", "overlap", "parse", "portable",
+    "repair", "tuple_as_object",
 ]  # fmt: skip

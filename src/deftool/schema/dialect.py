@@ -29,9 +29,9 @@ _KEYWORDS_OF = {
 }
 
 
-def neutral(schema: Schema) -> Schema:
+def neutral(schema: Schema, *, titles: bool = False) -> Schema:
     """Rewrite any JSON Schema in the neutral dialect. Raises ValueError if that cannot be done."""
-    rewriter = _Rewriter(schema)
+    rewriter = _Rewriter(schema, titles)
     try:
         result = rewriter.rewrite(schema)
         for name in rewriter.definitions:
@@ -84,8 +84,8 @@ def hoist(schema: Schema, definitions: dict[str, Schema]) -> Schema:
 
 
 class _Rewriter:
-    def __init__(self, root: Schema) -> None:
-        self.root = root
+    def __init__(self, root: Schema, titles: bool) -> None:
+        self.root, self.titles = root, titles
         self.nodes = 0
         self.open: list[str] = []  # the references being inlined, outermost first
         self.recursive: dict[str, str] = {}  # reference -> its name under $defs
@@ -108,7 +108,7 @@ class _Rewriter:
                 result[key] = [self.rewrite(child) for child in value]
             elif key in _ONE_CHILD and isinstance(value, dict):
                 result[key] = self.rewrite(value)
-            elif not _says_nothing(key, value):
+            elif not _says_nothing(key, value) or (key == "title" and self.titles):
                 result[key] = value
         if isinstance(schema.get("discriminator"), dict) and "anyOf" in result:
             tag = schema["discriminator"].get("propertyName")

@@ -3,6 +3,7 @@
 from typing import Any
 
 from deftool.core import Schema
+from deftool.schema.dialect import nodes
 
 
 def alternatives(schema: Schema, defs: Schema) -> list[Schema]:
@@ -18,6 +19,13 @@ def alternatives(schema: Schema, defs: Schema) -> list[Schema]:
         else:
             found.append(node)
     return found
+
+
+def object_unions(schema: Schema) -> list[list[Schema]]:
+    """The objects of each union, at any depth, that has more than one."""
+    unions = (alternatives(node, schema.get("$defs", {})) for node in nodes(schema) if "anyOf" in node)
+    objects = ([member for member in members if "properties" in member] for members in unions)
+    return [members for members in objects if len(members) > 1]
 
 
 def choices(schema: Schema) -> list[Any] | None:

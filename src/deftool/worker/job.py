@@ -81,7 +81,7 @@ class Job:
 
     def reply(self, result: Result | None) -> bytes:
         result = result or failure("failed", "The tool was interrupted.")
-        done: protocol.Done = {"type": "done", "id": self.id, "text": result.text}
+        done: protocol.Finished = {"type": "done", "id": self.id, "text": result.text}
         value = result.value
         if result.error:
             done["error"], done["traceback"] = result.error, result.traceback

@@ -5,13 +5,15 @@ import difflib
 import re
 from collections.abc import Iterator
 from functools import cache, partial
+from itertools import combinations
 from pathlib import Path
 from typing import Literal
 
 from deftool.calls import FunctionTool
 from deftool.core import Problem, nearest
 from deftool.define import EMPTY, contradiction, read_docstring, read_signature, shown_default
-from deftool.worker.source import definitions
+from deftool.schema import object_unions, overlap
+from deftool.worker.source import Marks, definitions
 
 _LABELS = {
     "main function": "Main Function: Yes",
@@ -24,6 +26,7 @@ _LABELS = {
     "args": "Args:",
 }
 _LABELLED = re.compile(r"\s*([A-Za-z][A-Za-z _-]{1,30}?)(\s*\{.*?\}|(?<= for) \w+)?\s*([:=;-]|(?= yes\b))\s*(.*)", re.I)
+_MILES_LABEL = re.compile(r"^[ \t]*(?:description ?:|parameter description for|required parameters ?:)", re.I | re.M)
 _Finding = tuple[Literal["error", "warning"], str, str]
 
 
@@ -50,6 +53,17 @@ def _findings(tool: FunctionTool) -> Iterator[_Finding]:
                 "unknown-parameter",
                 f"the docstring has {name!r}, which is not a parameter; {nearest(name, real)}",
             )
+    titled = tool.titled_parameters
+    for members in object_unions(titled) if titled is not tool.parameters else ():
+        for one, other in combinations(members, 2):
+            if overlap(one, other, titled.get("$defs", {})):
+                names = f"{one.get('title', 'one')} and {other.get('title', 'another')}"
+                fix = 'Give each a required field of its own, such as kind: Literal["cat"].'
+                yield (
+                    "warning",
+                    "ambiguous-union",
+                    f"the same value can fit both {names}, so it may get the wrong one. {fix}",
+                )
     for parameter in shown:
         schema, listed = (
             tool.parameters["properties"][parameter.wire_name],
@@ -95,7 +109,7 @@ def lint_source(path: Path, source: bytes) -> list[Problem]:
         tree = ast.parse(source)
     except (SyntaxError, ValueError):
         return []
-    problems = []
+    problems, marks = [], Marks(tree, path)
     for definition in definitions(tree.body):
         names = {
             node.arg.lower() for node in ast.walk(getattr(definition, "args", ast.Pass())) if isinstance(node, ast.arg)
@@ -105,7 +119,19 @@ def lint_source(path: Path, source: bytes) -> list[Problem]:
             if label := _intended_label(line, names):
                 message = f"{definition.name}: {line.strip()[:50]!r} is not understood. Write `{label}`."
                 problems.append(Problem(path=str(path), line=number, code="mistyped-label", message=message))
+        is_reported = bool(problems) and problems[-1].line >= definition.lineno
+        if _lacks_only_the_mark("\n".join(lines)) and not (is_reported or marks.on(definition)):
+            message = f"{definition.name} is no tool. Add `Main Function: Yes` to its docstring, or `No` for a helper."
+            problems.append(
+                Problem(
+                    path=str(path), line=definition.lineno, code="missing-mark", message=message, severity="warning"
+                )
+            )
     return problems
+
+
+def _lacks_only_the_mark(docstring: str) -> bool:
+    return bool(_MILES_LABEL.search(docstring)) and not re.search(r"main[\W_]*function", docstring, re.I)
 
 
 @cache

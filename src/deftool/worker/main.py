@@ -76,6 +76,7 @@ class _Service(logging.Handler):
             "name": tool.name,
             "description": tool.description,
             "parameters": tool.parameters,
+            "titled_parameters": None if (titled := tool.titled_parameters) is tool.parameters else titled,
             "output_schema": tool.output_schema,
             "confirm": tool.confirm,
             "hints": dict(tool.hints),

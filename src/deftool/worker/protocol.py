@@ -1,6 +1,6 @@
 """Every message between a host and a worker. Each is one line of JSON on their socket.
 
-The host sends `Setup`, and the worker answers `Loaded`. After that each `Run` gets exactly one `Done`, unless the
+The host sends `Setup`, and the worker answers `Loaded`. After that each `Run` gets exactly one `Finished`, unless the
 worker is retired before it has begun the call, or dies.
 """
 
@@ -58,6 +58,7 @@ class Outline(TypedDict):
     name: str
     description: str
     parameters: dict[str, Any]
+    titled_parameters: dict[str, Any] | None  # if they differ
     output_schema: dict[str, Any] | None
     confirm: bool
     hints: dict[str, bool]
@@ -106,7 +107,7 @@ class Progressed(TypedDict):
     message: str
 
 
-class Done(TypedDict):
+class Finished(TypedDict):
     type: Literal["done"]
     id: int
     text: str
@@ -120,7 +121,7 @@ class Done(TypedDict):
 
 
 ToWorker = Run | Stop | Retire
-ToHost = Loaded | Imported | Logged | Acknowledged | Acted | Progressed | Done
+ToHost = Loaded | Imported | Logged | Acknowledged | Acted | Progressed | Finished
 
 
 def encode(message: Setup | ToWorker | ToHost) -> bytes:

@@ -103,4 +103,6 @@ def _unreadable(path: Path, source: bytes, error: Exception) -> Problem:
 
 
 def no_tools(path: Path) -> Problem:
-    return Problem(path=str(path), line=1, code="no-tools", message=f"nothing here is marked as a tool. {HOW_TO_MARK}")
+    takes = "other frameworks' tools in a folder" if path.is_dir() else "every public function"
+    message = f"nothing here is marked as a tool. {HOW_TO_MARK} Or pass --all (all=True) to take {takes}."
+    return Problem(path=str(path), line=1, code="no-tools", message=message)
