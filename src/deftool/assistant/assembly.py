@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
 from deftool.assistant.conversation import Conversation
-from deftool.assistant.settings import Settings, SettingsError
+from deftool.assistant.settings import Settings, SettingsError, settings_file
 from deftool.assistant.stock import due_timers, load_stock
 from deftool.assistant.store import Store
 from deftool.toolbox import Toolbox
@@ -22,12 +22,13 @@ def open_assistant(
     A plugin's tool replaces an MCP server's of the same name, and either replaces a stock one.
     """
     with ExitStack() as stack:
-        stock_tools = stack.enter_context(load_stock(settings)) if stock else Toolbox()
+        stock_tools = stack.enter_context(load_stock(settings, lambda: conversation.settings)) if stock else Toolbox()
         servers = stack.enter_context(_connect(settings))
         tools = stack.enter_context(Toolbox([stock_tools, servers, plugins], replace=True))
-        conversation = Conversation(
+        conversation: Conversation = Conversation(
             tools,
             settings=settings,
+            settings_file=settings_file(),
             store=Store(),
             timers=due_timers() if stock and timers else None,
             favourites=sorted(stock_tools.names, key=lambda name: name not in HARD_TO_FIND),

@@ -3,14 +3,14 @@
 import asyncio
 import logging
 import traceback
-import uuid
-from collections.abc import AsyncGenerator, AsyncIterable, Callable, Sequence
+from collections.abc import AsyncGenerator, AsyncIterable, Awaitable, Callable, Sequence
 from contextlib import aclosing
+from pathlib import Path
 from typing import Self
 
 from deftool.assistant.alerts import Alerts
 from deftool.assistant.events import Alert, Approval, Done, Event, Failure, Notice
-from deftool.assistant.history import History, from_records, to_record
+from deftool.assistant.journal import Journal
 from deftool.assistant.models.base import Message, Model, ModelError
 from deftool.assistant.models.names import open_model
 from deftool.assistant.prompt import Prompter
@@ -27,7 +27,7 @@ class Conversation:
 
     `model` is a Model or a name as `--model` takes it, and is opened at first use. With a `store`, each turn is saved.
     `timers` gives a sentence whenever one is due. When there are too many tools to offer, the first of `favourites`
-    are still offered every time.
+    are still offered every time. New `settings` hold from the next turn on, and `configure` saves in `settings_file`.
     """
 
     def __init__(
@@ -36,6 +36,7 @@ class Conversation:
         model: Model | str | None = None,
         *,
         settings: Settings | None = None,
+        settings_file: Path | None = None,
         store: Store | None = None,
         timers: AsyncIterable[str] | None = None,
         favourites: Sequence[str] = (),
@@ -43,20 +44,29 @@ class Conversation:
         self.tools = Toolbox() if tools is None else tools
         self.settings = settings or Settings()
         self._model = self.settings.model if model is None else model
-        self._store = store
+        self.settings_file, self.store = settings_file, store
         self._favourites = favourites
         self._alerts = Alerts(self.tools, timers)
-        self._id = uuid.uuid4().hex
-        self._history = History()
+        self._journal = Journal(store)
         self._warming = asyncio.Lock()
-        self._ready: tuple[Model, Prompter] | None = None
+        self._ready: tuple[Model, Prompter, Settings] | None = None
         self._work: asyncio.Task[None] | None = None  # What `stop` cancels.
         self._ending: asyncio.Task[None] | None = None  # What then saves the turn, and is never cancelled.
 
     @property
     def messages(self) -> list[Message]:
-        """The finished turns."""
-        return list(self._history.messages)
+        """The finished turns. Of a resumed conversation, only the latest."""
+        return list(self._journal.history.messages)
+
+    @property
+    def id(self) -> str:
+        """What the store knows this conversation by."""
+        return self._journal.id
+
+    @property
+    def revision(self) -> int:
+        """Grows whenever `messages` changes other than by a new turn, as when a fact is forgotten."""
+        return self._journal.revision
 
     @property
     def model_name(self) -> str:
@@ -111,16 +121,18 @@ class Conversation:
         """Load the model now, so that the first turn is quick. Raises ModelError."""
         await self._ready_model()
 
-    async def use(self, model: Model | str) -> None:
-        """Go on with another model. If that raises ModelError, the old one stays."""
+    async def use(self, model: Model | str, *, check: Callable[[Model], Awaitable[None]] | None = None) -> None:
+        """Go on with another model. If loading it or `check` raises ModelError, the old one stays."""
         async with self._warming:
             model = await _opened(model)
             try:
-                self._ready = await self._load(model)
+                ready = await self._load(model)
+                if check:
+                    await check(model)
             except BaseException:
                 await model.close()
                 raise
-            old, self._model = self._model, model
+            old, self._model, self._ready = self._model, model, ready
         await self._idle()
         if not isinstance(old, str) and old is not model:
             await old.close()
@@ -128,14 +140,23 @@ class Conversation:
     async def new(self) -> None:
         """Start afresh. What was said stays in the store."""
         await self._idle()
-        self._id, self._history = uuid.uuid4().hex, History()
+        await self._journal.start()
 
-    async def resume(self) -> None:
-        """Go on with the latest conversation in the store, if there is one."""
+    async def resume(self, id: str | None = None) -> None:
+        """Go on with a stored conversation, or else with the latest, if there is one. Raises StoreError."""
         await self._idle()
-        if self._store and (latest := await asyncio.to_thread(self._store.last_conversation)):
-            records = await asyncio.to_thread(self._store.messages, latest)
-            self._id, self._history = latest, History(from_records(records))
+        await self._journal.open(id)
+
+    async def delete(self, *ids: str) -> None:
+        """Erase stored conversations. If this one is among them, start afresh. Raises StoreError."""
+        if self.id in ids:
+            await self.new()
+        if self.store:
+            await asyncio.to_thread(self.store.delete_conversations, *ids)
+
+    async def refresh(self) -> None:
+        """Drop from `messages` any fact that has been forgotten. Each turn does so as it starts and ends."""
+        await self._journal.drop_forgotten()
 
     async def close(self) -> None:
         """Stop the turn and close the model. The toolbox is the caller's to close."""
@@ -157,18 +178,21 @@ class Conversation:
 
     async def _ready_model(self) -> tuple[Model, Prompter]:
         async with self._warming:
-            if self._ready is None:
+            if self._ready is None or self._ready[2] != self.settings:
                 self._model = await _opened(self._model)  # Kept even if loading is stopped, so that it can go on.
                 self._ready = await self._load(self._model)
-            return self._ready
+            return self._ready[:2]
 
-    async def _load(self, model: Model) -> tuple[Model, Prompter]:
-        prompter = Prompter(model, self.settings, self.tools, self._favourites)
+    async def _load(self, model: Model) -> tuple[Model, Prompter, Settings]:
+        settings = self.settings
+        prompter = Prompter(model, settings, self.tools, self._favourites)
         await prompter.warm()
-        return model, prompter
+        return model, prompter, settings
 
     async def _run(self, turn: Turn) -> None:
-        await turn.run(*await self._ready_model(), self._history)
+        model, prompter = await self._ready_model()
+        await self.refresh()
+        await turn.run(model, prompter, self._journal.history)
 
     async def _end(self, turn: Turn, work: asyncio.Task[None]) -> None:
         try:
@@ -177,18 +201,17 @@ class Conversation:
             done = turn.close(error=error, stopped=work.cancelled())
             if error:
                 turn.emit(Failure(text=error))
-            self._history.add(turn.messages)
             await self._save(turn)
             turn.emit(done)
         finally:
             self._work = self._ending = None
 
     async def _save(self, turn: Turn) -> None:
-        if self._store and turn.messages:
-            try:
-                await asyncio.to_thread(self._store.add_messages, self._id, map(to_record, turn.messages))
-            except (StoreError, TypeError) as error:
-                turn.emit(Notice(text=f"This turn was not saved. {error}"))
+        try:
+            await self._journal.add(turn.messages)
+        except (StoreError, TypeError) as error:
+            turn.emit(Notice(text=f"This turn was not saved. {error}"))
+        await self.refresh()
 
 
 async def _opened(model: Model | str) -> Model:

@@ -2,7 +2,10 @@
 
 import codecs
 import os
+import shutil
+import tempfile
 import tomllib
+from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from difflib import get_close_matches
 from pathlib import Path
@@ -10,10 +13,13 @@ from typing import Any, Literal, get_args
 
 import platformdirs
 
-from deftool.core import ToolError
+from deftool.core import ToolError, plain
+from deftool.extras import needs
 
 Units = Literal["metric", "imperial"]
 SMALLEST = {"context_tokens": 1024, "max_tools": 1}
+# What can be changed without a restart, and how many characters each may then have.
+CHANGEABLE = {"model": 2_000, "name": 60, "home_town": 200, "units": 20}
 
 
 class SettingsError(ToolError):
@@ -67,12 +73,58 @@ class Settings:
         return cls(**values)
 
 
+def checked_changes(changes: Mapping[str, str]) -> dict[str, Any]:
+    """Settings as they were typed, tidied. Raises SettingsError."""
+    values = {key: value.strip().lower() if key == "units" else value.strip() for key, value in changes.items()}
+    for key, value in values.items():
+        if key not in CHANGEABLE:
+            raise SettingsError(f"{key!r} cannot be changed here. These can: {', '.join(CHANGEABLE)}.")
+        if len(value) > CHANGEABLE[key] or "\n" in value or plain(value) != value:
+            raise SettingsError(f"{key} must be one line of at most {CHANGEABLE[key]:,} characters.")
+        if fault := _fault(key, value):
+            raise SettingsError(fault)
+    return values
+
+
+def save_changes(path: Path, values: Mapping[str, str]) -> None:
+    """Write them into the file, whole or not at all. Its comments, encoding and line ends stay as they are."""
+    with needs("chat"):
+        import tomlkit
+
+    path, data = path.resolve(), b""  # A link into a folder of dotfiles stays a link.
+    if path.exists():
+        Settings.load(path)
+        if not os.access(path, os.W_OK):
+            raise SettingsError(f"{path} is read-only.")
+        data = path.read_bytes()
+    text = data.decode(_encoding(data))
+    document = tomlkit.parse(text.replace("\r\n", "\n"))
+    document.update(values)
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    descriptor, draft = tempfile.mkstemp(prefix=f".{path.name}.", dir=path.parent)
+    try:
+        with open(descriptor, "w", encoding=_encoding(data), newline="\r\n" if "\r\n" in text else "\n") as file:
+            file.write(document.as_string())
+            file.flush()
+            os.fsync(descriptor)
+        if path.exists():
+            shutil.copymode(path, draft)
+        os.replace(draft, path)
+    finally:
+        Path(draft).unlink(missing_ok=True)
+
+
+def _encoding(data: bytes) -> str:
+    """Notepad may start a file with a byte order mark, and its "Unicode" is UTF-16."""
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return "utf-16"
+    return "utf-8-sig" if data.startswith(codecs.BOM_UTF8) else "utf-8"
+
+
 def _read(path: Path) -> dict[str, Any]:
     data = path.read_bytes()
-    # Notepad may start a file with a byte order mark, and its "Unicode" is UTF-16.
-    encoding = "utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
     try:
-        return tomllib.loads(data.decode(encoding))
+        return tomllib.loads(data.decode(_encoding(data)))
     except UnicodeDecodeError:
         raise SettingsError(f"{path}: save this file as UTF-8.") from None
     except tomllib.TOMLDecodeError as error:

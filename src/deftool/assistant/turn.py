@@ -19,6 +19,7 @@ from deftool.toolbox import Toolbox
 
 MAX_ROUNDS = 10
 STOPPED = "The user stopped this call. It may not have run, or only in part."
+STOPPED_MARK, UNFINISHED_MARK = "[The user stopped this answer.]", "[This answer was not finished.]"
 
 
 class Turn:
@@ -70,7 +71,7 @@ class Turn:
             if len(self.messages) == 1 and not self._streaming:
                 self.messages = []  # Nothing came of it, and a later turn must not act on it.
             else:
-                ending = "[The user stopped this answer.]" if stopped else "[This answer was not finished.]"
+                ending = STOPPED_MARK if stopped else UNFINISHED_MARK
                 self.messages.append(Message(role="assistant", text=f"{''.join(self._streaming)} {ending}".strip()))
         return Done(
             heard=self._heard,
