@@ -1,18 +1,16 @@
 """`deftool chat` as a process, with real plugins and a loopback model."""
 
 import json
-import os
 import re
-import select
 import signal
 import subprocess
 import sys
 import time
-from contextlib import contextmanager
 
 import pytest
 from click.testing import CliRunner
 from support.scripted import HANG, call, openai_server
+from support.terminal import CHAT, on_posix, terminal
 
 from deftool.assistant.settings import settings_file
 from deftool.cli.chat import command
@@ -45,8 +43,6 @@ def spin() -> None:
     finally:
         open("stopped", "w").close()
 '''
-CHAT = [sys.executable, "-m", "deftool", "chat"]
-on_posix = pytest.mark.skipif(os.name != "posix", reason="needs a pseudo-terminal or signals")
 
 
 @pytest.fixture(autouse=True)
@@ -136,51 +132,6 @@ def test_ctrl_c_ends_a_script_that_waits_for_input():
             assert json.loads(process.stdout.readline())["reply"] == "Hi."
             process.send_signal(signal.SIGINT)
             assert process.wait(60) > 0 and "Traceback" not in process.stderr.read()
-
-
-class Screen:
-    def __init__(self, terminal):
-        self.terminal, self.unread, self.all = terminal, b"", b""
-
-    def type(self, keys):
-        os.write(self.terminal, keys.encode())
-
-    def read(self):
-        if select.select([self.terminal], [], [], 0.1)[0]:
-            self.unread += (data := os.read(self.terminal, 4096))
-            self.all += data
-
-    def expect(self, pattern):
-        deadline = time.monotonic() + 90
-        while not (match := re.search(pattern.encode(), self.unread, re.S)):
-            assert time.monotonic() < deadline, f"No {pattern!r} in {self.unread!r}"
-            self.read()
-        self.unread = self.unread[match.end() :]
-        return match
-
-    def say(self, line):
-        self.expect(r"\x1b\[\?2004h.*?You:")  # A prompt turns on bracketed paste when it is ready for keys.
-        self.type(f"{line}\r")
-
-
-@contextmanager
-def terminal(server, *arguments):
-    ours, theirs = os.openpty()
-    login = "import os, sys; os.login_tty(0); os.execv(sys.argv[1], sys.argv[1:])"
-    line = [sys.executable, "-c", login, *CHAT, "--model", server.url, *arguments]
-    process = subprocess.Popen(line, stdin=theirs, env=os.environ | {"TERM": "xterm", "PROMPT_TOOLKIT_NO_CPR": "1"})
-    try:
-        yield (screen := Screen(ours))
-        for _ in range(200):  # The terminal swallows a Ctrl-D that falls between two prompts.
-            if process.poll() is None:
-                screen.type("\x04")
-                time.sleep(0.3)
-                screen.read()
-        assert process.poll() == 0 and b"Traceback" not in screen.all
-    finally:
-        process.kill()
-        os.close(ours)
-        os.close(theirs)
 
 
 @on_posix

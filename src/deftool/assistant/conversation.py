@@ -123,6 +123,7 @@ class Conversation:
 
     async def use(self, model: Model | str, *, check: Callable[[Model], Awaitable[None]] | None = None) -> None:
         """Go on with another model. If loading it or `check` raises ModelError, the old one stays."""
+        await self._idle()  # A turn that begins after this waits for the outcome.
         async with self._warming:
             model = await _opened(model)
             try:
@@ -133,7 +134,6 @@ class Conversation:
                 await model.close()
                 raise
             old, self._model, self._ready = self._model, model, ready
-        await self._idle()
         if not isinstance(old, str) and old is not model:
             await old.close()
 

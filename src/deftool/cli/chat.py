@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any, TextIO
 
 import click
 
-from deftool.cli.common import open_plugins, plugin_options
+from deftool.cli.common import DEFAULT_PATHS, open_plugins, plugin_options
 
 if TYPE_CHECKING:
-    from collections.abc import AsyncIterator
+    from collections.abc import AsyncIterator, Sequence
 
     from deftool.assistant.conversation import Conversation
     from deftool.assistant.display import Display
@@ -52,6 +52,7 @@ def command(paths: tuple[Path, ...], all_: bool, timeout: float, model: str | No
     from dataclasses import replace
 
     from deftool.assistant.assembly import open_assistant
+    from deftool.assistant.console import ending_in_order
     from deftool.assistant.display import Display, JsonDisplay
     from deftool.assistant.settings import Settings
 
@@ -64,10 +65,11 @@ def command(paths: tuple[Path, ...], all_: bool, timeout: float, model: str | No
     display = JsonDisplay(_take_stdout()) if options["json"] else Display(f"{settings.name}: " if labelled else "")
 
     async def chat() -> bool:
-        async with conversation:
-            if options["resume"]:
-                await conversation.resume()
-            return await _present(conversation, display, options)
+        with ending_in_order():
+            async with conversation:
+                if options["resume"]:
+                    await conversation.resume()
+                return await _present(conversation, display, paths or DEFAULT_PATHS, options)
 
     with (
         open_plugins(paths, all_, timeout, watch=lasting, required=False) as plugins,
@@ -80,8 +82,11 @@ def command(paths: tuple[Path, ...], all_: bool, timeout: float, model: str | No
                 raise
 
 
-async def _present(conversation: "Conversation", display: "Display", options: dict[str, Any]) -> bool:
-    from deftool.assistant.terminal import Terminal, stdin_lines
+async def _present(
+    conversation: "Conversation", display: "Display", paths: "Sequence[Path]", options: dict[str, Any]
+) -> bool:
+    from deftool.assistant.console import stdin_lines
+    from deftool.assistant.terminal import Terminal
 
     settings, terminal = conversation.settings, Terminal(conversation, display, approve_all=options["yes"])
     if options["web"]:
@@ -94,7 +99,7 @@ async def _present(conversation: "Conversation", display: "Display", options: di
         audio_in, audio_out = options["audio_in"], options["audio_out"]
         await voice.run(conversation, settings, audio_in=audio_in, audio_out=audio_out, show=display.show)
     elif _attended(options):
-        await terminal.interact()
+        await terminal.interact(paths)
     elif options["ask"] is None:
         return await terminal.follow(stdin_lines())
     else:
