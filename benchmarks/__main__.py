@@ -10,13 +10,13 @@ from pathlib import Path
 from benchmarks.report import Row, show
 from benchmarks.samples import python
 
-QUICK = ("core", "export", "plugins", "serving", "conversation")
+QUICK = ("core", "export", "plugins", "serving", "service", "adoption", "conversation")
 RUN = "import json, benchmarks.{} as b; print(json.dumps([vars(row) for row in b.measure()]))"
 HEADLINES = {
     ("function to definition", "pydantic-ai"): "Function to definition",
     ("call, JSON to JSON", "beta_tool"): "A call, JSON to JSON",
     ("call, JSON to JSON", "LangChain"): "A call, JSON to JSON",
-    ("cold start to the first definition", "llm"): "Cold start",
+    ("cold start, a Literal and an optional list", "llm"): "Cold start",
     ("10,000 tools, memory", "pydantic-ai"): "Memory for 10,000 tools",
     ("isolated `call`", "pydantic-ai, in process"): "A call in a worker",
     ("stdio call, 2025-11-25", "FastMCP"): "An MCP call over stdio",

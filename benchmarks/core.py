@@ -18,9 +18,17 @@ DEFINE = {
         "[convert_to_openai_tool(f) for f in fs]",
     ),
 }
-FIRST = (
-    'def f(city: str, days: int = 1):\n    "Forecast.\\n\\nArgs:\\n    city: Where.\\n    days: How long."\nfs = [f]'
-)
+FIRST = """
+from typing import Literal
+{}
+def f(city: str, unit: Literal["C", "F"] = "C", days: list[{}] | None = None):
+    "Forecast.\\n\\nArgs:\\n    city: Where.\\n    unit: Which scale.\\n    days: When."
+fs = [f]
+"""
+FIRSTS = {
+    "a Literal and an optional list": FIRST.format("", "str"),
+    "a pydantic model too": FIRST.format("from pydantic import BaseModel\nclass Day(BaseModel):\n    name: str", "Day"),
+}
 AT_SCALE = """
 import gc, time, psutil
 from benchmarks.samples import functions
@@ -105,10 +113,12 @@ def large():
     ]
 
 
-def cold_start():
-    scripts = {name: "\n".join((DEFINE[name][0], FIRST, DEFINE[name][1])) for name in ("deftool", "llm", "LangChain")}
+def cold_start(what):
+    scripts = {
+        name: "\n".join((DEFINE[name][0], FIRSTS[what], DEFINE[name][1])) for name in ("deftool", "llm", "LangChain")
+    }
     times = race({name: lambda script=script: python("-c", script) for name, script in scripts.items()}, 7)
-    return beside("cold start to the first definition", "ms", times, 1e3)
+    return beside(f"cold start, {what}", "ms", times, 1e3)
 
 
 def at_scale():
@@ -130,7 +140,7 @@ def measure():
         *calling("call, JSON to JSON", functions(100), 100),
         *calling("the same, a model class each", functions(100, models=True), 100),
         *large(),
-        *cold_start(),
+        *(row for what in FIRSTS for row in cold_start(what)),
         *at_scale(),
     ]
 

@@ -63,7 +63,7 @@ def started(command):
             process.terminate()
 
 
-def over_stdio(command, era):
+def over_stdio(command, era, count=600):
     """Milliseconds from launch to the first list, and the median microseconds a call."""
     start = time.perf_counter()
     with started(command) as process:
@@ -78,39 +78,47 @@ def over_stdio(command, era):
             send("notifications/initialized", {})
         assert b"forecast" in send("tools/list", {}, 1)
         ready, seconds = time.perf_counter() - start, []
-        for number in range(2, 602):
+        for number in range(2, count + 2):
             start = time.perf_counter()
             assert ANSWER in send("tools/call", CALL, number)
             seconds.append(time.perf_counter() - start)
     return ready * 1e3, statistics.median(seconds[100:]) * 1e6
 
 
-async def http_client(port, era, end):
-    """Call on one kept-alive connection until `end`, and give the count."""
-    reader, writer = await asyncio.open_connection("127.0.0.1", port)
-    headers = {"host": f"127.0.0.1:{port}", "content-type": "application/json", "mcp-protocol-version": era}
-    headers["accept"] = "application/json, text/event-stream"
+class HttpSession:
+    """One kept-alive connection."""
 
-    async def post(method, params, number=None):
-        body = message(era, method, params, number)
-        sent = headers | {"content-length": len(body), "mcp-method": method, "mcp-name": CALL["name"]}
+    @classmethod
+    async def open(cls, port, era, headers=()):
+        self = cls()
+        self.era, (self.reader, self.writer) = era, await asyncio.open_connection("127.0.0.1", port)
+        self.headers = {"host": f"127.0.0.1:{port}", "content-type": "application/json", "mcp-protocol-version": era}
+        self.headers |= {"accept": "application/json, text/event-stream", **dict(headers)}
+        if era == HANDSHAKE:
+            await self.post("initialize", HELLO, 0)
+            await self.post("notifications/initialized", {})
+        return self
+
+    async def post(self, method, params, number=None):
+        body = message(self.era, method, params, number)
+        sent = self.headers | {"content-length": len(body), "mcp-method": method, "mcp-name": CALL["name"]}
         head = "".join(f"{name}: {value}\r\n" for name, value in sent.items())
-        writer.write(f"POST /mcp HTTP/1.1\r\n{head}\r\n".encode() + body)
-        lines = (await reader.readuntil(b"\r\n\r\n")).decode().strip().splitlines()[1:]
+        self.writer.write(f"POST /mcp HTTP/1.1\r\n{head}\r\n".encode() + body)
+        lines = (await self.reader.readuntil(b"\r\n\r\n")).decode().strip().splitlines()[1:]
         received = dict(line.lower().split(": ", 1) for line in lines)
-        headers.update({name: value for name, value in received.items() if name == "mcp-session-id"})
+        self.headers |= {name: value for name, value in received.items() if name == "mcp-session-id"}
         if "content-length" in received:
-            return await reader.readexactly(int(received["content-length"]))
-        return await reader.readuntil(b"\r\n0\r\n\r\n")
+            return await self.reader.readexactly(int(received["content-length"]))
+        return await self.reader.readuntil(b"\r\n0\r\n\r\n")
 
-    if era == HANDSHAKE:
-        await post("initialize", HELLO, 0)
-        await post("notifications/initialized", {})
-    calls = 0
+
+async def http_client(port, era, end):
+    """Call until `end`, and give the count."""
+    session, calls = await HttpSession.open(port, era), 0
     while time.perf_counter() < end:
         calls += 1
-        assert ANSWER in await post("tools/call", CALL, calls)
-    writer.close()
+        assert ANSWER in await session.post("tools/call", CALL, calls)
+    session.writer.close()
     return calls
 
 
@@ -130,7 +138,6 @@ def on_port(command):
                 if probe.connect_ex(("127.0.0.1", port)) == 0:
                     break
             time.sleep(0.05)
-        asyncio.run(calls_a_second(port, MODERN, 0.3))
         yield port
 
 
@@ -151,6 +158,8 @@ def measure() -> list[Row]:
             for (what, unit), ours, theirs in zip(figures, *medians(over_stdio, commands, era), strict=True):
                 rows.append(Row(what=f"{what}, {era}", unit=unit, ours=ours, peer="FastMCP", theirs=theirs))
         with on_port(commands[0]) as our_port, on_port(commands[1]) as their_port:
+            for port in (our_port, their_port):
+                asyncio.run(calls_a_second(port, MODERN, 0.3))
             for era in (HANDSHAKE, MODERN):
                 ports = our_port, their_port
                 [ours], [theirs] = medians(lambda port, era: [asyncio.run(calls_a_second(port, era, 1))], ports, era)

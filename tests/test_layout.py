@@ -11,7 +11,7 @@ from support.docs import ROOT
 SOURCE = ROOT / "src" / "deftool"
 LAYERS = [
     "extras", "hub", "threads", "core", "schema", "define", "calls", "frameworks", "formats", "search", "toolbox",
-    "worker", "plugins", "mcp", "adapters", "assistant", "evaluation", "cli",
+    "contract", "worker", "plugins", "mcp", "adapters", "assistant", "evaluation", "cli",
 ]  # fmt: skip
 # Their modules are entry points in the manual.
 WITHOUT_A_FACE = {"assistant"}
@@ -75,9 +75,10 @@ def test_importing_deftool_loads_only_the_core():
     assert not loaded & {"pydantic", "asyncio", "click", "subprocess", "psutil"}
 
 
-def test_plain_types_need_only_pydantics_core():
+def test_common_types_need_only_pydantics_core():
+    function = "def f(a: typing.Literal['x'] = 'x', b: list[str] | None = None) -> dict: ..."
     assert "pydantic" not in loaded_by(
-        "import deftool; deftool.Toolbox([deftool.tool(lambda n=1: n, name='f')]).call('f')"
+        f"import deftool, typing; exec({function!r}); (box := deftool.Toolbox([f])).call('f'); box.definitions('mcp')"
     )
 
 

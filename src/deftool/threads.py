@@ -22,14 +22,50 @@ _IDLE_SECONDS = 5
 LONGEST_WAIT = 0.05 if sys.platform == "win32" else 3600.0
 
 
-class _Shared:
-    """The threads that all toolboxes share. They do not survive a fork, so a child starts its own."""
+class LoopThread:
+    """An event loop in a thread of its own, which starts when it is first needed, in a forked child too."""
 
-    def __init__(self) -> None:
-        self.starting = threading.Lock()
-        self.pool: ThreadPoolExecutor | None = None
-        self.loop: asyncio.AbstractEventLoop | None = None
-        self.idle: list[SimpleQueue[Callable[[], object]]] = []
+    def __init__(self, name: str) -> None:
+        self._name, self._starting = name, threading.Lock()
+        self._loop: Any = None
+
+    @property
+    def is_running(self) -> bool:
+        return self._loop is not None
+
+    def loop(self) -> "asyncio.AbstractEventLoop":
+        import asyncio
+
+        with self._starting:
+            if self._loop is None:
+                self._loop, self._closing = asyncio.new_event_loop(), False
+                self._thread = start_thread(self._name, self._run, self._loop)
+            loop: asyncio.AbstractEventLoop = self._loop
+            return loop
+
+    def close(self) -> None:
+        with self._starting:
+            loop, self._loop, self._closing = self._loop, None, True
+        if loop:
+            loop.call_soon_threadsafe(loop.stop)
+            self._thread.join()
+            loop.close()
+
+    def forked(self, keep: object = None) -> None:
+        """The parent's loop, and whatever is in `keep`, are never finalised here: that would write to its sockets."""
+        if self._loop:
+            import asyncio
+            import ctypes
+
+            ctypes.pythonapi.Py_IncRef(ctypes.py_object([self._loop, asyncio.all_tasks(self._loop), keep]))
+        self._starting, self._loop = threading.Lock(), None
+
+    def _run(self, loop: "asyncio.AbstractEventLoop") -> None:
+        while True:
+            with contextlib.suppress(SystemExit, KeyboardInterrupt):  # raised by a task that a tool left behind
+                loop.run_forever()
+            if self._closing:
+                return
 
 
 def after_fork(reset: Callable[[], object]) -> None:
@@ -38,8 +74,21 @@ def after_fork(reset: Callable[[], object]) -> None:
         os.register_at_fork(after_in_child=reset)
 
 
-_shared = _Shared()
-after_fork(lambda: vars(_shared).update(vars(_Shared())))
+# One loop serves all sync callers, so a client that a tool keeps between calls stays usable.
+background = LoopThread("loop")
+background_loop = background.loop
+_idle: list[SimpleQueue[Callable[[], object]]] = []
+
+
+@functools.cache
+def _pool() -> "ThreadPoolExecutor":
+    from concurrent.futures import ThreadPoolExecutor
+
+    return ThreadPoolExecutor(MOST_THREADS, thread_name_prefix="deftool")
+
+
+for _reset in (background.forked, _idle.clear, _pool.cache_clear):  # threads do not survive a fork
+    after_fork(_reset)
 
 
 def start_thread(name: str, target: Callable[..., object], *arguments: Any) -> threading.Thread:
@@ -61,30 +110,13 @@ def take(queue: SimpleQueue[T]) -> T:
             return queue.get(timeout=LONGEST_WAIT)
 
 
-def background_loop() -> "asyncio.AbstractEventLoop":
-    """One loop serves all sync callers, so a client that a tool keeps between calls stays usable."""
-    import asyncio
-
-    def run(loop: asyncio.AbstractEventLoop) -> None:
-        while True:
-            with contextlib.suppress(SystemExit, KeyboardInterrupt):  # raised by a task that a tool left behind
-                loop.run_forever()
-
-    with _shared.starting:
-        if _shared.loop is None:
-            _shared.loop = asyncio.new_event_loop()
-            start_thread("loop", run, _shared.loop)
-        return _shared.loop
-
-
 async def in_thread(function: Callable[..., T], *arguments: Any) -> T:
     """Run a function in a pool of `MOST_THREADS`. asyncio's own pool is sized for computing, but tools mostly wait."""
     import asyncio
-    from concurrent.futures import ThreadPoolExecutor
 
-    with _shared.starting:
-        pool = _shared.pool = _shared.pool or ThreadPoolExecutor(MOST_THREADS, thread_name_prefix="deftool")
-    return await asyncio.get_running_loop().run_in_executor(pool, contextvars.copy_context().run, function, *arguments)
+    return await asyncio.get_running_loop().run_in_executor(
+        _pool(), contextvars.copy_context().run, function, *arguments
+    )
 
 
 def in_own_thread(function: Callable[[], T]) -> "asyncio.Future[T]":
@@ -110,7 +142,7 @@ def fulfil(future: "asyncio.Future[T]", context: contextvars.Context, function: 
 def spawn(job: Callable[[], object]) -> None:
     """Run a job on an idle daemon thread, or on a new one."""
     try:
-        _shared.idle.pop().put(job)
+        _idle.pop().put(job)
     except IndexError:
         (jobs := SimpleQueue[Callable[[], object]]()).put(job)
         start_thread("call", _serve, jobs)
@@ -120,10 +152,10 @@ def _serve(jobs: SimpleQueue[Callable[[], object]]) -> None:
     while True:
         try:
             jobs.get(timeout=_IDLE_SECONDS)()
-            _shared.idle.append(jobs)
+            _idle.append(jobs)
         except Empty:
             with contextlib.suppress(ValueError):  # it has just been taken, so a job is on its way
-                _shared.idle.remove(jobs)
+                _idle.remove(jobs)
                 return
 
 

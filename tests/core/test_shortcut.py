@@ -6,13 +6,13 @@ from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from enum import Enum, IntEnum
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal, Optional
 from uuid import UUID
 
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from pydantic import create_model
-from support.core import taking
+from support.core import properties, taking
 from typing_extensions import TypedDict
 
 from deftool import Toolbox
@@ -62,3 +62,25 @@ def test_the_shortcut_and_the_repair_agree(kind, wrappers):
 
 def test_a_number_is_no_date_however_it_is_escaped():
     assert Toolbox([taking(date)]).call("f", r'{"x": "\u0030"}').error == "invalid_arguments"
+
+
+COMMON = st.recursive(
+    st.sampled_from([str, int, float, bool, Any, list, dict, Literal["a"], Literal["a", "b"], Literal[2, 1]]),
+    lambda inner: st.one_of(
+        inner.map(lambda x: list[x]), inner.map(lambda x: dict[str, x]), inner.map(lambda x: Optional[x])
+    ),
+    max_leaves=3,
+)
+
+
+@settings(max_examples=80)
+@given(COMMON)
+def test_the_commonest_types_are_read_as_pydantic_reads_them(kind):
+    ours, theirs = taking(kind), taking(Annotated[kind, object()])  # any note sends it to pydantic
+    assert json.dumps(properties(ours)) == json.dumps(properties(theirs))
+    boxes = Toolbox([ours]), Toolbox([theirs])
+    for text in (
+        f'{{"x": {shape % token}}}' for token in [*TOKENS[:18], '"a"'] for shape in ("%s", "[%s]", '{"k": %s}')
+    ):
+        ours.seen = theirs.seen = None
+        assert (boxes[0].call("f", text), repr(ours.seen)) == (boxes[1].call("f", text), repr(theirs.seen))

@@ -144,3 +144,17 @@ def test_check_finds_a_union_that_cannot_be_told_apart_and_a_missing_mark(tmp_pa
     assert "both Cat and Dog" in found["ambiguous-union"] and found["missing-mark"].startswith("feed ")
     (tmp_path / "plain.py").write_text("def f(): ...")
     assert "--all" in deftool("list", tmp_path / "plain.py").stderr
+
+
+def test_call_takes_name_value_pairs_and_saves_files(tmp_path):
+    source = """
+    from deftool import File
+    @tool
+    def f(text: str, n: int, tags: list[str], more: list[int], on: bool, anything=None):
+        return [[text, n, tags, more, on, anything], File(data="a,b", name="../a.csv")]
+    """
+    pairs = ["text=007=$HOME", "n=5", "tags=a", "more=1", "more=2", "on=true", 'anything={"a": 1}']
+    done = deftool("call", write(tmp_path / "p.py", source), "f", *pairs, "--save", tmp_path / "out")
+    assert json.loads(done.stdout)[0] == ["007=$HOME", 5, ["a"], [1, 2], True, {"a": 1}]
+    assert (tmp_path / "out" / "a.csv").read_text() == "a,b"
+    assert deftool("call", tmp_path / "p.py", "f", "text=two", "words").returncode == 2

@@ -6,13 +6,17 @@ from typing import Any
 
 import click
 
-from deftool.cli import chat, plugins, serve, test
+from deftool.cli import call, chat, contract, plugins, serve, test
 from deftool.cli.common import show_log
 from deftool.core import ToolError, plain
 from deftool.extras import MissingExtra
 
 
 class _Group(click.Group):
+    def main(self, *args: Any, **options: Any) -> Any:
+        # On Windows click would expand $NAME, %NAME% and globs in every argument, and so send a key to a model.
+        return super().main(*args, windows_expand_args=False, **options)
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
@@ -32,9 +36,11 @@ class _Group(click.Group):
         plugins.new,
         plugins.list_,
         plugins.schema,
-        plugins.call,
+        call.command,
         plugins.check,
         test.command,
+        contract.lock,
+        contract.diff,
         serve.command,
         chat.command,
     ],

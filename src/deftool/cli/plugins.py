@@ -1,28 +1,23 @@
-"""The commands for a plugin's author: new, list, schema, call and check."""
+"""The commands for a plugin's author: new, list, schema and check."""
 
 import dataclasses
 import json
-import mimetypes
-import os
 import shutil
 import sys
-from collections.abc import Sequence
-from itertools import count
 from pathlib import Path
 
 import click
 from pydantic_core import to_json
 
-from deftool import Action, Call, Problem, Progress, Tool, ToolError
+from deftool import Tool, ToolError
 from deftool.cli.common import (
-    EXISTING,
+    exit_on_errors,
     load_plugins,
     nearby,
     open_plugins,
     plugin_options,
+    replace_file,
     short,
-    show_log,
-    worker_options,
 )
 from deftool.core import plain
 from deftool.formats import FORMATS, FormatName
@@ -59,7 +54,8 @@ def new(file: Path) -> None:
             opened.write(STARTER)
     except FileExistsError:
         raise ToolError(f"{file} already exists, and was left as it is.") from None
-    click.echo(plain(f"""Wrote {file}. Try it: deftool call {file} greet '{{"name": "world"}}'"""))
+    shown = f'"{file}"' if " " in str(file) else file
+    click.echo(plain(f"Wrote {file}. Try it: deftool call {shown} greet name=world"))
 
 
 @click.command("list")
@@ -73,13 +69,13 @@ def list_(paths: tuple[Path, ...], all_: bool, timeout: float) -> None:
     lines = (plain(f"{tool:{widths[0]}}  {where:{widths[1]}}  {text}".rstrip()) for tool, where, text in rows)
     if len(box):
         click.echo("\n".join(line if len(line) <= room else line[: room - 1] + "…" for line in lines))
-    _exit_on_errors(box.problems)
+    exit_on_errors(box.problems)
 
 
 def _row(tool: Tool) -> tuple[str, str, str]:
     names = (name if name in tool.parameters["required"] else f"{name}?" for name in tool.parameters["properties"])
     summary = ("(asks first) " if tool.confirm else "") + tool.description.partition("\n")[0]
-    return f"{tool.name}({', '.join(names)})", f"{short(tool.path)}:{tool.line}", summary
+    return f"{tool.name}({', '.join(names)})", short(tool.path) + f":{tool.line}" * bool(tool.line), summary
 
 
 @click.command()
@@ -98,61 +94,10 @@ def schema(
     if not output:
         click.echo(text)
     elif not box.problems:
-        _replace(output.resolve(), text + "\n")
+        replace_file(output.resolve(), text + "\n")
     else:
         click.echo(plain(f"{output} was not written."), err=True)
-    _exit_on_errors(box.problems)
-
-
-def _replace(path: Path, text: str) -> None:
-    """A reader sees the old file or the new one, never half of one."""
-    if not path.parent.is_dir():
-        raise ToolError(f"There is no folder {path.parent} to write {path.name} in.")
-    draft = path.with_name(f".{path.name}.{os.getpid()}")
-    try:
-        draft.write_text(text, encoding="utf-8")
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
-
-
-@click.command()
-@click.argument("path", type=EXISTING)
-@click.argument("name")
-@click.argument("arguments", metavar="[JSON]", default="")
-@worker_options
-@click.option("--yes", "-y", is_flag=True, help="Approve a tool that asks first.")
-@click.option("--images", type=click.Path(file_okay=False, path_type=Path), help="Save returned images in this folder.")
-def call(path: Path, name: str, arguments: str, all_: bool, timeout: float, yes: bool, images: Path | None) -> None:
-    """Run one tool. JSON is its arguments, or - to read them from stdin."""
-
-    def approve(request: Call) -> bool | str:
-        if yes or not sys.stdin.isatty():
-            return yes or "it needs approval. Pass --yes to give it."
-        return click.confirm(plain(f"Run {request.name} with {json.dumps(request.arguments)}?"), err=True)
-
-    def show(event: Action | Progress) -> None:
-        if text := event.text if isinstance(event, Action) else event.message:
-            click.echo(plain(text), err=True)
-
-    show_log()
-    with open_plugins([path], all_, timeout) as box:
-        if name not in box:
-            _exit_on_errors(box.problems)
-        text = sys.stdin.buffer.read(box.limits.argument_bytes + 1) if arguments == "-" else arguments
-        result = box.call(name, text, approve=approve, listener=show)
-    click.echo(plain(result.text), err=not result.ok)
-    if result.images and not images:
-        click.echo("To save the images, pass --images FOLDER.", err=True)
-    elif images:
-        images.mkdir(parents=True, exist_ok=True)
-        for image in result.images:
-            names = (
-                images / f"{name}-{number}{mimetypes.guess_extension(image.media_type) or ''}" for number in count(1)
-            )
-            (file := next(each for each in names if not each.exists())).write_bytes(image.data)
-            click.echo(plain(f"Saved {file}"), err=True)
-    sys.exit(0 if result.ok else 1)
+    exit_on_errors(box.problems)
 
 
 @click.command()
@@ -173,9 +118,4 @@ def check(paths: tuple[Path, ...], all_: bool, timeout: float, format: str | Non
             click.echo(plain(str(problem)))
         errors = sum(problem.severity == "error" for problem in problems)
         click.echo(f"Tools: {len(box)}. Errors: {errors}. Warnings: {len(problems) - errors}.", err=True)
-    _exit_on_errors(problems)
-
-
-def _exit_on_errors(problems: Sequence[Problem]) -> None:
-    if any(problem.severity == "error" for problem in problems):
-        sys.exit(1)
+    exit_on_errors(problems)

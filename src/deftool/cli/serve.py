@@ -1,17 +1,17 @@
 """deftool serve: plugins as an MCP server."""
 
 import gc
-import json
 import os
-import sys
 from concurrent.futures import ThreadPoolExecutor
-from importlib import import_module
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import click
 
-from deftool.cli.common import default_paths, open_plugins, plugin_options
+from deftool.cli.clients import CLIENTS, given_options, print_http_config, print_stdio_config
+from deftool.cli.common import default_paths, load_plugins, open_plugins, plugin_options, treat_stop_as_interrupt
+from deftool.core import is_server_list
 
 TOKEN_VARIABLE = "DEFTOOL_MCP_TOKEN"
 HTTP_OPTIONS = ("host", "port", "allowed_hosts", "stateless")
@@ -28,62 +28,68 @@ HTTP_OPTIONS = ("host", "port", "allowed_hosts", "stateless")
 @click.option("--trust-client", is_flag=True, help="Run confirm tools unasked: the client has prompts of its own.")
 @click.option("--max-calls", type=click.IntRange(1), default=64, show_default=True, help="Calls that run at once.")
 @click.option("--reload/--no-reload", default=True, help="Follow changes to the files. On by default.")
+@click.option(
+    "--directory",
+    type=click.Path(exists=True, file_okay=False),
+    is_eager=True,
+    expose_value=False,
+    callback=lambda _context, _option, folder: os.chdir(folder) if folder else None,
+    help="Start in this folder.",
+)
 @click.option("--print-config", is_flag=True, help="Print the entry for a client's config file, and exit.")
+@click.option("--client", type=click.Choice(CLIENTS), help="With --print-config: whose file it is for.")
 def command(
-    paths: tuple[Path, ...], all_: bool, timeout: float, http: bool, reload: bool, print_config: bool, **options: Any
+    paths: tuple[Path, ...],
+    all_: bool,
+    timeout: float,
+    http: bool,
+    reload: bool,
+    print_config: bool,
+    client: str | None,
+    **options: Any,
 ) -> None:
-    """Serve plugins to Claude Desktop, Cursor or any other MCP client."""
+    """Serve plugins, and the servers in mcpServers files, to Claude Desktop, Cursor or any other MCP client."""
+    from deftool import mcp
+    from deftool.plugins import find_target
+
     network = {name: options.pop(name) for name in HTTP_OPTIONS}
-    if not http and (stray := [option.opts[0] for option in _given() if option.name in HTTP_OPTIONS]):
+    if not http and (stray := [option.opts[0] for option in given_options() if option.name in HTTP_OPTIONS]):
         raise click.UsageError(f"{stray[0]} needs --http.")
     token = os.environ.get(TOKEN_VARIABLE, "").strip() or None
-    name = paths[0].resolve().stem if len(paths) == 1 else "deftool"
+    name = find_target(paths[0]).path.resolve().stem if len(paths) == 1 else "deftool"
+    if client and not print_config:
+        raise click.UsageError("--client needs --print-config.")
+    if print_config and http:
+        print_http_config(name, client, network["host"], network["port"], TOKEN_VARIABLE if token else None)
+        return
     if print_config:
-        entry = _url_entry(network["host"], network["port"], token) if http else _command_entry(paths)
-        click.echo(json.dumps({"mcpServers": {name: entry}}, indent=2))
+        asks = (
+            client in (None, "claude-desktop") and not options["trust_client"] and _confirm_tools(paths, all_, timeout)
+        )
+        print_stdio_config(name, client, paths or default_paths(), asks or [])
         return
 
+    mcp.import_sparingly(whole=any(map(is_server_list, paths)))
     # The SDK takes longer to import than the workers take to start, and makes no garbage worth looking for.
     gc.disable()
     with ThreadPoolExecutor(1) as pool:
-        importing = pool.submit(import_module, "deftool.mcp")
+        importing = pool.submit(getattr, mcp, "serve_http" if http else "serve")
         box = open_plugins(paths, all_, timeout, watch=reload)
     gc.freeze()
     gc.set_threshold(20_000)  # At the usual 700, collecting takes a tenth of a busy server's time.
     gc.enable()
-    with box:
-        mcp = importing.result()
+    treat_stop_as_interrupt()
+    with box, suppress(KeyboardInterrupt):
+        serve = importing.result()
         if http:
-            mcp.serve_http(box, name=name, token=token, drain_seconds=timeout + 1, **network, **options)
+            serve(box, name=name, token=token, drain_seconds=timeout + 1, **network, **options)
         else:
-            mcp.serve(box, name=name, **options)
+            serve(box, name=name, **options)
 
 
-def _given() -> list[click.Option]:
-    """The options that the user typed."""
-    context = click.get_current_context()
-    return [
-        option
-        for option in context.command.params
-        if isinstance(option, click.Option)
-        and context.get_parameter_source(option.name or "") is click.core.ParameterSource.COMMANDLINE
-    ]
-
-
-def _command_entry(paths: tuple[Path, ...]) -> dict[str, Any]:
-    """This very command, in a form that works from any folder and without the shell's PATH."""
-    context = click.get_current_context()
-    values = context.meta | context.params
-    arguments = ["-m", "deftool", "serve", *(str(path.absolute()) for path in paths or default_paths())]
-    for option in _given():
-        value = values[option.name or ""]
-        if not option.is_flag:
-            arguments += [option.opts[0], str(value)]
-        elif option.name != "print_config":
-            arguments += option.opts[:1] if value else option.secondary_opts
-    return {"command": sys.executable, "args": arguments}
-
-
-def _url_entry(host: str, port: int, token: str | None) -> dict[str, Any]:
-    entry: dict[str, Any] = {"type": "http", "url": f"http://{f'[{host}]' if ':' in host else host}:{port}/mcp"}
-    return entry | {"headers": {"Authorization": f"Bearer ${{{TOKEN_VARIABLE}}}"}} if token else entry
+def _confirm_tools(paths: tuple[Path, ...], all_: bool, timeout: float) -> list[str]:
+    """Other servers are not started just for this."""
+    if not (plugins := [path for path in paths or default_paths() if not is_server_list(path)]):
+        return []
+    with load_plugins(plugins, all_, timeout) as box:
+        return [tool.name for tool in box if tool.confirm]

@@ -4,7 +4,7 @@ from deftool.core.context import MAX_ACTIONS, Context
 from deftool.core.errors import DefinitionError, InvalidArguments, Problem, ToolError
 from deftool.core.failures import STOP_SECONDS, describe, explain, fit, shorten, timed_out, too_large
 from deftool.core.log import logger
-from deftool.core.names import TOOL_NAME, bare_name, class_names, nearest, new_call_id, quote, quote_all
+from deftool.core.names import TOOL_NAME, bare_name, class_names, is_server_list, nearest, new_call_id, quote, quote_all
 from deftool.core.records import (
     Action,
     Approver,
@@ -30,6 +30,6 @@ __all__ = [
     "HINTS", "MAX_ACTIONS", "STOP_SECONDS", "TOOL_NAME", "Action", "Approver", "Arguments", "Call", "Context",
     "DefinitionError", "ErrorKind", "File", "Image", "InvalidArguments", "Limits", "Listener", "Middleware", "Problem",
     "Progress", "Result", "Schema", "Setting", "Tool", "ToolError", "bare_name", "class_names", "could_be_secret",
-    "describe", "explain", "failure", "fit", "logger", "mask", "mask_dotenv_of", "nearest", "new_call_id", "plain",
-    "quote", "quote_all", "read_dotenv", "shorten", "success", "timed_out", "too_large",
+    "describe", "explain", "failure", "fit", "is_server_list", "logger", "mask", "mask_dotenv_of", "nearest",
+    "new_call_id", "plain", "quote", "quote_all", "read_dotenv", "shorten", "success", "timed_out", "too_large",
 ]  # fmt: skip

@@ -63,3 +63,8 @@ def _class_names(cls: Any) -> tuple[str, ...]:
     modules = (str(base.__module__) for base in cls.__mro__)
     packages = ("pydantic.v1" if name.startswith("pydantic.v1") else name.partition(".")[0] for name in modules)
     return tuple(f"{package}.{base.__name__}" for package, base in zip(packages, cls.__mro__, strict=True))
+
+
+def is_server_list(path: str | os.PathLike[str]) -> bool:
+    """Whether a path names an `mcpServers` file rather than a plugin."""
+    return os.fspath(path).lower().endswith((".json", ".jsonc", ".json5"))

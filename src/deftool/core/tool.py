@@ -43,6 +43,11 @@ class Tool(ABC):
     def output_schema(self) -> Schema | None:
         """The neutral schema of the returned value, if the tool declares one."""
 
+    @property
+    def declared_result(self) -> Schema | None:
+        """What the tool says that it returns, even if nothing holds it to that."""
+        return self.output_schema
+
     @abstractmethod
     def check(self, arguments: Arguments, limits: Limits) -> dict[str, Any] | Result:
         """Give the repaired arguments, for an approver to see, or the refusal. Runs nothing."""

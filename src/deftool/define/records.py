@@ -8,7 +8,8 @@ from collections.abc import Callable
 from functools import partial
 from typing import Annotated, Any, Literal, NamedTuple, cast
 
-from pydantic import AfterValidator, Field, WithJsonSchema, create_model
+import pydantic
+from pydantic import AfterValidator, Field, WithJsonSchema
 from typing_extensions import NotRequired, TypedDict  # noqa: UP035 - pydantic takes no other before Python 3.12
 
 from deftool.core import class_names
@@ -115,10 +116,10 @@ def _checked_model(cls: Any, rewrite: Rewrite) -> Any:
     """A table checks nothing when it is built, wherever in a model it stands."""
     fields: dict[str, Any] = {name: (rewrite(field.annotation), field) for name, field in cls.model_fields.items()}
     if cls.model_config.get("table"):
-        twin = create_model(cls.__name__, __doc__=cls.__doc__, **fields)
+        twin = pydantic.create_model(cls.__name__, __doc__=cls.__doc__, **fields)
         return Annotated[twin, AfterValidator(partial(_build_table, cls))]
     changed = {name: pair for name, pair in fields.items() if _has_table(pair[1].annotation, set())}
-    return create_model(cls.__name__, __base__=cls, __doc__=cls.__doc__, **changed)
+    return pydantic.create_model(cls.__name__, __base__=cls, __doc__=cls.__doc__, **changed)
 
 
 def _has_table(annotation: Any, seen: set[Any]) -> bool:

@@ -1,15 +1,16 @@
-"""An annotation's JSON form. pydantic works it out once for each distinct annotation, which is where the speed is."""
+"""An annotation's JSON form. It is worked out once for each distinct annotation, which is where the speed is."""
 
 from dataclasses import dataclass, replace
 from typing import Annotated, Any
 
-from pydantic_core import CoreSchema, core_schema
+from pydantic_core import CoreSchema
 
 from deftool.core import Schema
+from deftool.define.common import SCALARS, common_schemas
 
 ANNOTATED: Any = type(Annotated[int, 0])
 _CACHE_SIZE = 2048
-_SCALARS = {str, int, float, bool, bytes, type(None)}
+_BY_VALUE = {str, int, float, bool, bytes, type(None)}
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -23,12 +24,7 @@ class NoJsonForm(Exception):
     """The message says why."""
 
 
-_PLAIN = {
-    str: JsonType(schema={"type": "string"}, core=core_schema.str_schema(), annotation=(str, ())),
-    int: JsonType(schema={"type": "integer"}, core=core_schema.int_schema(), annotation=(int, ())),
-    float: JsonType(schema={"type": "number"}, core=core_schema.float_schema(), annotation=(float, ())),
-    bool: JsonType(schema={"type": "boolean"}, core=core_schema.bool_schema(), annotation=(bool, ())),
-}
+_PLAIN = {kind: JsonType(schema=schema, core=core, annotation=(kind, ())) for kind, (schema, core) in SCALARS.items()}
 _cache: dict[Any, JsonType] = {}
 
 
@@ -39,19 +35,20 @@ def json_type(annotation: Any, notes: tuple[Any, ...] = (), *, output: bool = Fa
     key = (_key(annotation), output, *map(_key, notes)) if notes or output else _key(annotation)
     if found := _cache.get(key):
         return found
-    from deftool.define.engine import (
-        build_schemas,  # a plugin of plain types never loads pydantic
-        explain_refusal,
-    )
-
-    try:
-        schema, core = build_schemas(Annotated[(annotation, *notes)] if notes else annotation, output)
-    except Exception as error:  # pydantic runs the author's own hooks, which may raise anything
-        raise NoJsonForm(explain_refusal(error)) from error
+    schema, core = (not notes and common_schemas(annotation)) or _from_pydantic(annotation, notes, output)
     if len(_cache) >= _CACHE_SIZE:
         _cache.clear()
     found = _cache[key] = JsonType(schema=schema, core=core, annotation=(annotation, notes))
     return found
+
+
+def _from_pydantic(annotation: Any, notes: tuple[Any, ...], output: bool) -> tuple[Schema, CoreSchema]:
+    from deftool.define.engine import build_schemas, explain_refusal  # late, as loading it doubles a program's start
+
+    try:
+        return build_schemas(Annotated[(annotation, *notes)] if notes else annotation, output)
+    except Exception as error:  # pydantic runs the author's own hooks, which may raise anything
+        raise NoJsonForm(explain_refusal(error)) from error
 
 
 def with_titles(found: JsonType) -> JsonType:
@@ -68,7 +65,7 @@ def _key(value: Any) -> Any:
     kind = type(value)
     if kind is type:
         return id(value)
-    if kind in _SCALARS:
+    if kind in _BY_VALUE:
         return kind, value
     if isinstance(parts := getattr(value, "__args__", None), tuple):
         origin = getattr(value, "__origin__", None)

@@ -19,7 +19,7 @@ from deftool.core import (
     failure,
 )
 from deftool.define import locate
-from deftool.schema import ParameterNames, foreign_parameters, portable
+from deftool.schema import ParameterNames, foreign_parameters, foreign_result, portable
 
 # The frameworks' ways to fail with words that are meant for the model.
 _WORDED = {
@@ -41,7 +41,7 @@ class ImportedTool(LocalTool):
     `function` is the author's own code, which gives the tool its place.
     """
 
-    __slots__ = ("_invoke", "_names", "function")
+    __slots__ = ("_invoke", "_names", "_returns", "function")
 
     def __init__(
         self,
@@ -56,6 +56,7 @@ class ImportedTool(LocalTool):
         hints: Mapping[str, bool | None] | None = None,
         timeout: float | None = None,
         serial: bool = False,
+        returns: Schema | None = None,
     ) -> None:
         self._names = ParameterNames(
             foreign_parameters({key: value for key, value in schema.items() if key != "description"})
@@ -64,11 +65,16 @@ class ImportedTool(LocalTool):
         self.name, self.description = portable(name, TOOL_NAME), (description or "").strip()
         self.is_async, self.confirm, self.timeout, self.serial = is_async, confirm, timeout, serial
         self.hints = {hint: value for hint, value in (hints or {}).items() if value is not None}
+        self._returns = returns
         self.path, self.line = locate(function)
 
     @property
     def output_schema(self) -> Schema | None:
         return None
+
+    @property
+    def declared_result(self) -> Schema | None:
+        return foreign_result(self._returns)
 
     def check(self, arguments: Arguments, limits: Limits) -> dict[str, Any] | Result:
         try:

@@ -44,6 +44,7 @@ def read_server(server: Any) -> Iterator[Tool | Problem]:
             name=name,
             description=fields.get("description"),
             schema=schema,
+            returns=fields.get("outputSchema"),
             is_async=True,
             hints={hint: annotations.get(key) for hint, key in HINTS.items()},
         )

@@ -103,6 +103,7 @@ def _facts(definition: Any) -> dict[str, Any]:
         "description": definition.description,
         "schema": definition.parameters_json_schema,
         "hints": {hint: getattr(getattr(definition, "annotations", None), hint, None) for hint in HINTS},
+        "returns": getattr(definition, "return_schema", None),
         "serial": definition.sequential,
     }
 

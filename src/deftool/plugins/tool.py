@@ -33,6 +33,10 @@ class PluginTool(Tool):
         return self._outline["output_schema"]
 
     @property
+    def declared_result(self) -> Schema | None:
+        return self.output_schema or self._outline["declared_result"]
+
+    @property
     def titled_parameters(self) -> Schema:
         return self._outline["titled_parameters"] or self.parameters
 

@@ -2,7 +2,7 @@
 
 from deftool.schema.dialect import children, hoist, neutral
 from deftool.schema.fitting import DECIMAL_PATTERN, Fault, Misfit, repair
-from deftool.schema.foreign import foreign_parameters
+from deftool.schema.foreign import foreign_parameters, foreign_result
 from deftool.schema.names import ParameterNames, portable
 from deftool.schema.parsing import parse
 from deftool.schema.spellings import map_entry, or_null, tuple_as_object
@@ -10,6 +10,6 @@ from deftool.schema.unions import admits_null, alternatives, choices, object_uni
 
 __all__ = [
     "DECIMAL_PATTERN", "Fault", "Misfit", "ParameterNames", "admits_null", "alternatives", "children", "choices",
-    "foreign_parameters", "hoist", "map_entry", "neutral", "object_unions", "or_null", "overlap", "parse", "portable",
-    "repair", "tuple_as_object",
+    "foreign_parameters", "foreign_result", "hoist", "map_entry", "neutral", "object_unions", "or_null", "overlap",
+    "parse", "portable", "repair", "tuple_as_object",
 ]  # fmt: skip

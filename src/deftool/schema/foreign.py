@@ -49,6 +49,14 @@ def foreign_parameters(schema: Any) -> Schema:
     return {"type": "object", "properties": {}, "required": []} | root
 
 
+def foreign_result(schema: Any) -> Schema | None:
+    """A tool's output schema in the neutral dialect, or None if it has none that makes sense."""
+    try:
+        return neutral(_modern(schema)) if isinstance(schema, dict) else None
+    except (ValueError, TypeError, AttributeError, RecursionError):
+        return None
+
+
 def _modern(schema: Any, *, root: bool = False) -> Any:
     """The same meaning in JSON Schema 2020-12. A keyword whose value makes no sense is left out."""
     if isinstance(schema, list):

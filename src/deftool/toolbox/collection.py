@@ -1,8 +1,10 @@
 """The toolbox: which tools there are, under what policy, and the ways to call them."""
 
+import copy
 import threading
 import weakref
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from fnmatch import fnmatchcase
 from typing import TYPE_CHECKING, Any, Self
 
 from pydantic_core import from_json, to_json
@@ -53,6 +55,7 @@ class Toolbox:
         limits: Bounds on arguments and results.
         replace: Let a later tool replace an earlier one of the same name, which is otherwise an error.
         middleware: Functions that each call passes through, outermost first.
+        confirm: Patterns, such as "delete_*", of more tools that need approval.
     """
 
     traced = True  # False in a worker, as the host has made each call's span
@@ -66,7 +69,9 @@ class Toolbox:
         limits: Limits | None = None,
         replace: bool = False,
         middleware: Iterable[Middleware] = (),
+        confirm: Iterable[str] = (),
     ) -> None:
+        self._confirm = [confirm] if isinstance(confirm, str) else list(confirm)
         self._policy, self._replace = Policy(approve, state, limits, tuple(map(Layer, middleware))), replace
         self._lock, self._indexing = threading.RLock(), threading.Lock()
         self._parents: weakref.WeakSet[Toolbox] = weakref.WeakSet()
@@ -137,6 +142,10 @@ class Toolbox:
     def only(self, names: Iterable[str]) -> "Toolbox":
         """A toolbox of these tools as they are now, in this order."""
         return self._subset(self._members, names)
+
+    def get(self, name: str) -> Tool | None:
+        """The tool that a call of this name would run."""
+        return self._find(name)[0]
 
     def policy(self, name: str) -> Policy:
         """The approver, state, limits and middleware that hold for one tool."""
@@ -325,6 +334,10 @@ class Toolbox:
                     clashes.append(_clash(earlier, tool, self._replace))
                     if self._replace:
                         members[tool.name] = tool, policy
+            for name, (tool, policy) in members.items() if self._confirm else ():
+                if not tool.confirm and any(fnmatchcase(name, pattern) for pattern in self._confirm):
+                    careful: Any = copy.copy(tool)
+                    careful.confirm, members[name] = True, (careful, policy)
             self._members, self._clashes, self._exports = members, clashes, {}
         for parent in list(self._parents):
             parent._rebuild()

@@ -3,6 +3,7 @@
 import contextvars
 import inspect
 from collections.abc import Callable, Mapping
+from copy import deepcopy
 from dataclasses import replace
 from functools import partial
 from queue import SimpleQueue
@@ -84,7 +85,7 @@ class Pipeline:
             arguments = approval(tool, replace(call, arguments=arguments), limits, self._approver(call, policy))
             if isinstance(arguments, Result):
                 return arguments
-            self._approved.append((call.name, call.arguments))
+            self._approved += [(call.name, deepcopy(call.arguments))] if type(call.arguments) is dict and passed else []
         return tool.run(arguments, Context(call.id, call.state, self._listener), limits)
 
     async def arun(self, call: Call, passed: tuple[Layer, ...] = ()) -> Result:
@@ -106,7 +107,7 @@ class Pipeline:
             arguments = await aapproval(tool, replace(call, arguments=arguments), limits, self._approver(call, policy))
             if isinstance(arguments, Result):
                 return arguments
-            self._approved.append((call.name, call.arguments))
+            self._approved += [(call.name, deepcopy(call.arguments))] if type(call.arguments) is dict and passed else []
         job = arguments, Context(call.id, call.state, self._listener), limits
         if self._caller and isinstance(tool, LocalTool) and not tool.is_async:
             return await self._on_callers_thread(self._caller, partial(tool.run, *job))

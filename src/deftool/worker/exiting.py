@@ -9,7 +9,7 @@ import threading
 import time
 from contextlib import suppress
 
-from deftool.threads import background_loop, raise_in, start_thread, start_timer
+from deftool.threads import background, raise_in, start_thread, start_timer
 from deftool.worker.scheduler import Scheduler
 
 _ORPHAN_SECONDS = 0.5  # for running calls, when nobody is left to take their results
@@ -54,8 +54,8 @@ def _exit(scheduler: Scheduler) -> None:
 
 def _cancel_tasks() -> None:
     """As `asyncio.run` does at its end, for the tasks that async tools have left running."""
-    if any(thread.name == "deftool-loop" for thread in threading.enumerate()):
-        asyncio, loop = sys.modules["asyncio"], background_loop()
+    if background.is_running:
+        asyncio, loop = sys.modules["asyncio"], background.loop()
 
         async def cancel() -> None:
             if tasks := [task for task in asyncio.all_tasks() if task is not asyncio.current_task() and task.cancel()]:

@@ -60,6 +60,7 @@ class Outline(TypedDict):
     parameters: dict[str, Any]
     titled_parameters: dict[str, Any] | None  # if they differ
     output_schema: dict[str, Any] | None
+    declared_result: dict[str, Any] | None  # if it has no output schema
     confirm: bool
     hints: dict[str, bool]
     path: str

@@ -2,8 +2,8 @@
 
 import asyncio
 import contextvars
-import logging
 import math
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
@@ -14,12 +14,14 @@ from mcp import Client, ConnectionClosedError, MCPError, SessionNotFoundError
 from mcp.client.subscriptions import SubscriptionLost
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 
-from deftool.core import Context, Limits, Result, ToolError, failure
+from deftool.core import Context, Limits, Result, ToolError, failure, logger
 from deftool.mcp.client.targets import RemoteServer
-from deftool.mcp.client.transports import Transport
+from deftool.mcp.client.transports import AS_LISTED, Transport
+from deftool.threads import LoopThread
 
 MAX_PAGES = 10_000
-LONGEST_PAUSE = 30
+MAX_TOOLS = 100_000
+SHORTEST_PAUSE, LONGEST_LISTING_PAUSE, LONGEST_PAUSE = 0.05, 3, 30
 
 _approved = contextvars.ContextVar("approved", default=False)
 
@@ -29,24 +31,27 @@ class Unreachable(ToolError):
 
 
 class ServerConnection:
-    """Use its coroutines on `loop` alone. `on_tools` is called there after each listing."""
+    """Use its coroutines on `thread`'s loop alone. `on_tools` is called there after each listing."""
 
     def __init__(
         self,
         server: RemoteServer,
-        loop: asyncio.AbstractEventLoop,
+        thread: LoopThread,
         on_tools: Callable[[], None],
         *,
         timeout: float,
         start_timeout: float,
         limits: Limits,
     ) -> None:
-        self.server, self.loop = server, loop
-        self.tools: list[types.Tool] = []
+        self.server, self.thread = server, thread
+        self.tools: list[Any] = []  # as the server wrote them
         self.closed = False
         self._on_tools = on_tools
         self._timeout, self._start_timeout = timeout, start_timeout
         self._transport = Transport(server, limits)
+        self.forget_session()
+
+    def forget_session(self) -> None:
         self._ready: asyncio.Future[Client] | None = None
         self._wake = asyncio.Event()
         self._sessions: dict[asyncio.Task[None], anyio.CancelScope] = {}
@@ -56,7 +61,7 @@ class ServerConnection:
         if self.closed:
             raise Unreachable("Its toolbox is closed.")
         if self._ready is None:
-            self._ready, self._wake = self.loop.create_future(), asyncio.Event()
+            self._ready, self._wake = asyncio.get_running_loop().create_future(), asyncio.Event()
             # anyio's cancellation, unlike asyncio's, lets the SDK finish stopping a process.
             scope = anyio.CancelScope()
             session = asyncio.create_task(self._hold(self._ready, self._wake, scope), context=contextvars.Context())
@@ -115,14 +120,15 @@ class ServerConnection:
             with scope:
                 try:
                     await self._session(ready, wake, "auto")
-                except* ConnectionClosedError:
-                    if ready.done() or not self.server.entry.command:
+                except Exception as error:
+                    has_exited = bool(self.server.command) and isinstance(_first(error), ConnectionClosedError)
+                    if ready.done() or not (has_exited or self._transport.try_sse()):
                         raise
-                    # Some handshake-era servers exit when they get `server/discover`, so start again without it.
+                    # Some handshake-era servers exit when they get `server/discover`, and the oldest speak only SSE.
                     await self._session(ready, wake, "legacy")
         except Exception as error:
             reason = self._reason(error)
-            logging.getLogger("deftool").info("MCP server %s: %s", self.server.name, reason)
+            logger().info("MCP server %s: %s", self.server.name, reason)
         finally:
             self._drop(ready)
             if not ready.done():
@@ -157,36 +163,42 @@ class ServerConnection:
                 starting.deadline = math.inf
                 ready.set_result(client)
                 try:
-                    while await wake.wait() and self._ready is ready and not ended:
-                        wake.clear()
-                        with (
-                            suppress(MCPError),
-                            anyio.fail_after(self._timeout),
-                        ):  # After an error, the last list stays.
-                            await self._list(client)
+                    await self._follow(client, wake, lambda: self._ready is ready and not ended)
                 finally:
                     self._drop(ready)  # Now, as a stuck process takes seconds to end.
                     tasks.cancel_scope.cancel()
 
+    async def _follow(self, client: Client, wake: asyncio.Event, is_current: Callable[[], bool]) -> None:
+        """List the tools again at each `wake`. In a storm of changes, the pauses between listings grow."""
+        pause = listed_at = 0.0
+        while await wake.wait() and is_current():
+            is_storm = time.monotonic() < listed_at + 2 * pause + SHORTEST_PAUSE
+            pause = min(2 * pause + SHORTEST_PAUSE, LONGEST_LISTING_PAUSE) if is_storm else 0
+            while time.monotonic() < listed_at + pause and is_current():
+                await asyncio.sleep(SHORTEST_PAUSE)
+            if is_current():
+                wake.clear()
+                with suppress(MCPError, ToolError, ValueError), anyio.fail_after(self._timeout):  # the last list stays
+                    await self._list(client)
+                listed_at = time.monotonic()
+
     async def _list(self, client: Client) -> None:
-        tools: list[types.Tool] = []
+        tools: list[Any] = []
         cursor, seen = None, set[str]()
         while client.server_capabilities.tools is not None:
             page = await client.list_tools(cursor=cursor)
-            tools += page.tools
+            tools += (page.meta or {}).get(AS_LISTED, [])
             if not (cursor := page.next_cursor) or cursor in seen:
                 break
-            if len(seen) == MAX_PAGES:
-                raise ToolError(f"its list of tools goes on past {MAX_PAGES:,} pages.")
+            if len(seen) == MAX_PAGES or len(tools) > MAX_TOOLS:
+                raise ToolError(f"its list goes on past {MAX_PAGES:,} pages or {MAX_TOOLS:,} tools.")
             seen.add(cursor)
         if tools != self.tools:
             self.tools = tools
             self._on_tools()
 
     def _reason(self, error: BaseException) -> str:
-        while isinstance(error, BaseExceptionGroup):
-            error = error.exceptions[0]
-        if isinstance(error, TimeoutError):
+        if isinstance(error := _first(error), TimeoutError):
             reason = "it did not answer in time."
         elif isinstance(error, ConnectionClosedError) and error.__cause__:
             reason = f"{error} ({error.__cause__})"
@@ -194,9 +206,13 @@ class ServerConnection:
             reason = str(error) or type(error).__name__
         said = " | ".join(self._transport.last_words)
         answered = isinstance(error, MCPError) and not isinstance(error, ConnectionClosedError)
-        if said and not (answered and self.server.entry.command):
+        if said and not (answered and self.server.command):
             reason = f"{reason.rstrip('.')}. It said: {said}"
         return self.server.mask(reason)
+
+
+def _first(error: BaseException) -> BaseException:
+    return _first(error.exceptions[0]) if isinstance(error, BaseExceptionGroup) else error
 
 
 async def _listen(client: Client, wake: asyncio.Event) -> None:

@@ -1,6 +1,5 @@
-"""From a command, a URL or an mcpServers file to the servers that it names."""
+"""How to reach one server, and reading that from a command or a URL."""
 
-import json
 import os
 import re
 import shlex
@@ -10,41 +9,37 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, Field, ValidationError
-from pydantic.aliases import AliasChoices
-
-from deftool.core import Problem, ToolError, mask
+from deftool.core import Problem, ToolError, is_server_list, mask, shorten
 
 Target = str | os.PathLike[str] | Sequence[str] | Mapping[str, Any]
 
-_VARIABLE = re.compile(r"\$\{(?:env:)?(\w+)(?::-([^}]*))?\}")
 
-
-class ServerEntry(BaseModel, coerce_numbers_to_str=True):
-    """How to reach one server, as clients' config files spell it."""
-
-    command: str = ""
-    args: list[str] = []
-    env: dict[str, str] = {}
-    cwd: str | None = None
-    url: str = Field(default="", validation_alias=AliasChoices("url", "serverUrl"))
-    headers: dict[str, str] = {}
-    type: str = Field(default="", validation_alias=AliasChoices("type", "transport"))
-
-
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, repr=False)
 class RemoteServer:
+    """It has either a `command` or a `url`. `path` and `line` are where it was named."""
+
     name: str
-    entry: ServerEntry = field(repr=False)
     path: str
     line: int = 0
+    command: Sequence[str] = ()
+    env: Mapping[str, str] = field(default_factory=dict)
+    cwd: str | None = None
+    url: str = ""
+    headers: Mapping[str, str] = field(default_factory=dict)
+    transport: str = ""  # "http" or "sse"; if empty, the first is tried and then the second
+    left_out: frozenset[str] = frozenset()
+    only: frozenset[str] = frozenset()
+    secrets: Sequence[str] = ()
 
     def mask(self, text: str) -> str:
-        """Also hide the secrets that only this server's entry knows."""
-        entry = self.entry
-        words = [("", word) for word in (*entry.args, entry.url)]  # such as TOKEN=x, or a header
-        flags = [(flag, value) for flag, value in pairwise(entry.args) if flag.startswith("-") and "=" not in flag]
-        return mask(text, [*entry.env.items(), *entry.headers.items(), *words, *flags])
+        """Also hide the secrets that only this server's entry knows, and keep to the length of an error."""
+        words = [("", word) for word in (*self.command, self.url)]  # such as TOKEN=x, or a header
+        flags = [(flag, value) for flag, value in pairwise(self.command) if flag.startswith("-") and "=" not in flag]
+        known = [*self.env.items(), *self.headers.items(), *words, *flags, *(("secret", each) for each in self.secrets)]
+        return shorten(mask(text[:100_000], known))
+
+    def offers(self, tool: str) -> bool:
+        return tool not in self.left_out and (tool in self.only or not self.only)
 
     def problem(self, code: str, message: str) -> Problem:
         return Problem(path=self.path, line=self.line, code=code, message=self.mask(message))
@@ -52,73 +47,21 @@ class RemoteServer:
 
 def is_config(target: Target) -> bool:
     if isinstance(target, str):  # "server --config x.json" is a command.
-        return target.endswith(".json") and "://" not in target and (" " not in target or os.path.isfile(target))
+        return is_server_list(target) and "://" not in target and (" " not in target or os.path.isfile(target))
     return isinstance(target, os.PathLike | Mapping)
 
 
 def lone_server(target: str | Sequence[str]) -> RemoteServer:
     if isinstance(target, str) and re.match(r"https?://", target, re.IGNORECASE):
         address = re.split(r"[/?#]", target)[2].rpartition("@")[2]
-        return RemoteServer(name=address, entry=ServerEntry(url=target), path=address)
-    words = _split(target) if isinstance(target, str) else [os.fspath(word) for word in target]
+        return RemoteServer(name=address, url=target, path=address)
+    words = split_command(target) if isinstance(target, str) else [os.fspath(word) for word in target]
     if not words:
         raise ToolError("Give an MCP server's command, its URL, or an mcpServers file.")
-    return RemoteServer(name=Path(words[0]).name, entry=ServerEntry(command=words[0], args=words[1:]), path=words[0])
+    return RemoteServer(name=Path(words[0]).name, command=words, path=words[0])
 
 
-def read_config(target: Any) -> tuple[list[RemoteServer], list[Problem]]:
-    """A faulty entry is a Problem; a faulty file raises."""
-    config, path, text = target, "mcpServers", ""
-    if not isinstance(target, Mapping):
-        path = os.path.expanduser(target)
-        try:
-            config = json.loads(text := Path(path).read_text(encoding="utf-8-sig"))
-        except (OSError, ValueError) as error:
-            raise ToolError(f"Could not read {path} as JSON: {error}") from None
-    entries = config.get("mcpServers", config.get("servers")) if isinstance(config, Mapping) else None
-    if not isinstance(entries, Mapping):
-        raise ToolError(f'{path} should look like {{"mcpServers": {{"NAME": {{"command": ...}}}}}}.')
-
-    servers, problems = [], []
-    for name, written in entries.items():
-        key = re.search(rf'"{re.escape(name)}"\s*:', text)
-        line = text.count("\n", 0, key.start()) + 1 if key else 0
-        if isinstance(written, Mapping) and written.get("disabled"):
-            continue
-        try:
-            servers.append(RemoteServer(name=name, entry=_entry(written), path=path, line=line))
-        except ValueError as error:
-            problems.append(Problem(path=path, line=line, code="mcp-config", message=f"Server {name}: {error}"))
-    return servers, problems
-
-
-def _entry(written: Any) -> ServerEntry:
-    try:
-        entry = ServerEntry.model_validate(_expand(written))
-    except ValidationError as error:  # Its own text would quote the values, which may be secret.
-        faults = (f"{'.'.join(map(str, fault['loc'])) or 'its entry'}: {fault['msg']}" for fault in error.errors())
-        raise ValueError("; ".join(faults)) from None
-    if bool(entry.command) == bool(entry.url):
-        raise ValueError('give it either a "command" or a "url".')
-    return entry
-
-
-def _expand(value: Any) -> Any:
-    """Fill in ${NAME}, ${env:NAME} and ${NAME:-default} from the environment."""
-    if isinstance(value, Mapping):
-        return {key: _expand(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_expand(item) for item in value]
-    return _VARIABLE.sub(_variable, value) if isinstance(value, str) else value
-
-
-def _variable(match: re.Match[str]) -> str:
-    if (value := os.environ.get(match[1], match[2])) is None:
-        raise ValueError(f"set the environment variable {match[1]}.")
-    return value
-
-
-def _split(command: str) -> list[str]:
+def split_command(command: str) -> list[str]:
     words = shlex.shlex(command, posix=True)
     words.whitespace_split, words.commenters = True, ""
     if os.name == "nt":

@@ -2,16 +2,16 @@
 
 import asyncio
 import atexit
-import threading
-from collections.abc import Sequence
-from fnmatch import fnmatchcase
+from collections.abc import Iterable, Sequence
 from typing import Any
 
-from deftool.core import Approver, Limits, Problem
+from deftool.core import Approver, Limits, Middleware, Problem, describe
+from deftool.mcp.client.config import read_config
 from deftool.mcp.client.connection import ServerConnection, Unreachable
 from deftool.mcp.client.names import ToolNames
-from deftool.mcp.client.targets import RemoteServer, Target, is_config, lone_server, read_config
+from deftool.mcp.client.targets import RemoteServer, Target, is_config, lone_server
 from deftool.mcp.client.tool import RemoteTool
+from deftool.threads import LoopThread, wait
 from deftool.toolbox import Toolbox
 
 
@@ -24,6 +24,7 @@ def connect(
     confirm: Sequence[str] = (),
     approve: Approver | None = None,
     limits: Limits | None = None,
+    middleware: Iterable[Middleware] = (),
 ) -> Toolbox:
     """Give the tools of a command, a URL or an mcpServers file (or its contents). Close the toolbox when done.
 
@@ -32,7 +33,7 @@ def connect(
     """
     lone: Any = None if is_config(target) else target
     servers, problems = read_config(target) if lone is None else ([lone_server(lone)], [])
-    box = _Servers(prefix, [confirm] if isinstance(confirm, str) else confirm, approve, limits)
+    box = _Servers(prefix, confirm=confirm, approve=approve, limits=limits, middleware=middleware)
     try:
         box.open(servers, problems, timeout, start_timeout, required=lone is not None)
     except BaseException:
@@ -44,15 +45,13 @@ def connect(
 class _Servers(Toolbox):
     """The connections live on an event loop in a thread of their own."""
 
-    def __init__(self, prefix: str, confirm: Sequence[str], approve: Approver | None, limits: Limits | None) -> None:
-        super().__init__(approve=approve, limits=limits)
+    def __init__(self, prefix: str, **options: Any) -> None:
+        super().__init__(**options)
         self._tool_names = ToolNames(prefix)
-        self._confirm_patterns = confirm
         self._connections: list[ServerConnection] = []
         self._start_problems: list[Problem] | None = None
-        self._loop = asyncio.new_event_loop()
-        self._thread = threading.Thread(target=self._loop.run_forever, name="deftool-mcp", daemon=True)
-        self._thread.start()
+        self._made: dict[tuple[str, str], tuple[dict[str, Any], RemoteTool | Problem]] = {}
+        self._thread = LoopThread("mcp")
         atexit.register(self.close)
 
     def open(
@@ -79,11 +78,11 @@ class _Servers(Toolbox):
 
         self._connections = [
             ServerConnection(
-                each, self._loop, self._refresh, timeout=timeout, start_timeout=start_timeout, limits=self.limits
+                each, self._thread, self._refresh, timeout=timeout, start_timeout=start_timeout, limits=self.limits
             )
             for each in servers
         ]
-        asyncio.run_coroutine_threadsafe(start_all(), self._loop).result()
+        wait(start_all(), self._thread.loop())
 
     def close(self) -> None:
         async def close_all() -> None:
@@ -91,23 +90,45 @@ class _Servers(Toolbox):
             if calls := asyncio.all_tasks() - {asyncio.current_task()}:
                 await asyncio.wait(calls, timeout=5)  # They fail now, and their callers are waiting to hear it.
 
-        if not self._loop.is_closed():
-            atexit.unregister(self.close)
-            asyncio.run_coroutine_threadsafe(close_all(), self._loop).result()
-            self._loop.call_soon_threadsafe(self._loop.stop)
-            self._thread.join()
-            self._loop.close()
+        atexit.unregister(self.close)
+        if self._thread.is_running:
+            wait(close_all(), self._thread.loop())
+            self._thread.close()
+        for connection in self._connections:
+            connection.closed = True
+
+    def forked(self) -> None:
+        """The child starts servers of its own at its first call."""
+        super().forked()
+        self._thread.forked(keep=[vars(connection).copy() for connection in self._connections])
+        for connection in self._connections:
+            connection.forget_session()
 
     def _refresh(self) -> None:
         if self._start_problems is None:  # Names are given once every server has answered.
             return
-        listed = {(each.server.name, tool.name): (each, tool) for each in self._connections for tool in each.tools}
+        problems, listed = list(self._start_problems), {}
+        for each in self._connections:
+            for entry in each.tools:
+                if not (isinstance(entry, dict) and isinstance(entry.get("name"), str) and entry["name"]):
+                    problems.append(
+                        each.server.problem("mcp-tool", f"{each.server.name} lists a tool that has no name.")
+                    )
+                elif each.server.offers(entry["name"]):
+                    listed[each.server.name, entry["name"]] = each, entry
         names = self._tool_names.assign(list(listed))
-        tools, problems = [], list(self._start_problems)
-        for key, (connection, tool) in listed.items():
-            confirm = any(fnmatchcase(names[key], pattern) for pattern in self._confirm_patterns)
-            try:
-                tools.append(RemoteTool(names[key], tool, connection, confirm=confirm))
-            except Exception as error:  # A schema can be malformed in any way at all.
-                problems.append(connection.server.problem("mcp-tool", f"{tool.name} has an unusable schema: {error}"))
-        self.update(tools, problems)
+        self._made = {
+            key: self._made[key] if self._made.get(key, [None])[0] == entry else (entry, _tool(names[key], entry, each))
+            for key, (each, entry) in listed.items()
+        }
+        made = [tool for _, tool in self._made.values()]
+        problems += [each for each in made if isinstance(each, Problem)]
+        self.update([each for each in made if isinstance(each, RemoteTool)], dict.fromkeys(problems))
+
+
+def _tool(name: str, entry: dict[str, Any], connection: ServerConnection) -> RemoteTool | Problem:
+    try:
+        return RemoteTool(name, entry, connection)
+    except Exception as error:  # A schema can be malformed in any way at all.
+        reason = error if isinstance(error, ValueError) else f"its schema is malformed ({describe(error)})"
+        return connection.server.problem("mcp-tool", f"{entry['name'][:100]} is left out: {reason}.")

@@ -15,10 +15,11 @@ from mcp import StdioServerParameters, stdio_client
 from mcp.client.sse import sse_client
 from mcp.client.streamable_http import streamable_http_client
 
-from deftool.core import Limits, plain
+from deftool.core import Limits, logger, plain
 from deftool.mcp.client.targets import RemoteServer
 
-log = logging.getLogger("deftool")
+AS_LISTED = "deftool/tools"
+log = logger()
 # Unless the application sets up logging, the SDK prints a traceback for each stray line that a server writes.
 logging.getLogger("mcp.client").addHandler(logging.NullHandler())
 
@@ -29,6 +30,13 @@ class Transport:
     def __init__(self, server: RemoteServer, limits: Limits) -> None:
         self._server, self._limits = server, limits
         self.last_words: deque[str] = deque(maxlen=3)
+        self._uses_sse, self._status = server.transport == "sse", 0
+
+    def try_sse(self) -> bool:
+        """Switch to the old HTTP transport, if the entry names none and the server has refused the new one."""
+        switches = not (self._server.transport or self._uses_sse) and self._status in (400, 404, 405)
+        self._uses_sse = self._server.transport == "sse" or switches
+        return switches
 
     @asynccontextmanager
     async def open(self, on_end: Callable[[], object]) -> AsyncIterator[Any]:
@@ -42,7 +50,7 @@ class Transport:
                 with sink:
                     try:
                         async for message in incoming:
-                            await sink.send(message)
+                            await sink.send(_spare_tools(message))
                     except (anyio.BrokenResourceError, anyio.ClosedResourceError):
                         return
                     finally:
@@ -54,17 +62,19 @@ class Transport:
             yield source, outgoing
 
     async def _streams(self, stack: AsyncExitStack) -> Any:
-        entry = self._server.entry
+        entry = self._server
         if entry.command:
             reading, writing = os.pipe()
             reader = threading.Thread(target=self._read_stderr, args=[reading], daemon=True)
             reader.start()
             stack.push_async_callback(asyncio.to_thread, reader.join, 0.2)
-            process = StdioServerParameters(command=entry.command, args=entry.args, env=entry.env, cwd=entry.cwd)
+            process = StdioServerParameters(
+                command=entry.command[0], args=[*entry.command[1:]], env={**entry.env}, cwd=entry.cwd
+            )
             with os.fdopen(writing, "w") as stderr:
                 return await stack.enter_async_context(stdio_client(process, stderr))
-        if entry.type == "sse":
-            return await stack.enter_async_context(sse_client(entry.url, entry.headers))
+        if self._uses_sse:
+            return await stack.enter_async_context(sse_client(entry.url, {**entry.headers}, sse_read_timeout=86_400))
         # The caller has its own deadline, and a stream of changes may be silent for hours.
         timeout = httpx2.Timeout(10, read=None, pool=None)
         http = httpx2.AsyncClient(headers=entry.headers, timeout=timeout, event_hooks={"response": [self._note]})
@@ -78,6 +88,7 @@ class Transport:
 
     async def _note(self, response: httpx2.Response) -> None:
         if response.request.method == "POST":
+            self._status = response.status_code
             self.last_words.clear()
             if response.is_error:
                 self.last_words.append(f"HTTP {response.status_code} {response.reason_phrase}")
@@ -88,3 +99,22 @@ class Transport:
                 if line := plain(self._server.mask(line)).strip():
                     log.info("%s: %s", self._server.name, line)
                     self.last_words.append(line[:300])
+
+
+def _spare_tools(item: Any) -> Any:
+    """The SDK refuses a whole list for one odd tool. So it gets bare names, and the list goes past it in `_meta`."""
+    result = getattr(getattr(item, "message", None), "result", None)
+    if isinstance(result, dict) and isinstance(tools := result.get("tools"), list) and "content" not in result:
+        named = [tool for tool in tools if isinstance(tool, dict) and isinstance(tool.get("name"), str)]
+        result["tools"] = [
+            {"name": tool["name"], "inputSchema": _header_part(tool.get("inputSchema"))} for tool in named
+        ]
+        result["_meta"] = {AS_LISTED: tools}
+    return item
+
+
+def _header_part(schema: Any) -> Any:
+    """A schema may ask for some arguments to be repeated in HTTP headers, which the SDK sees to."""
+    properties = schema.get("properties") if isinstance(schema, dict) else None
+    parts = properties.items() if isinstance(properties, dict) else ()
+    return {"type": "object", "properties": {name: part for name, part in parts if "'x-mcp-header':" in repr(part)}}

@@ -6,13 +6,13 @@ import json
 from typing import Any
 
 import mcp_types as types
-from mcp import MCPError
 from mcp.server.context import ServerRequestContext
+from mcp.shared.exceptions import MCPError
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 from pydantic import ValidationError
 from pydantic_core import to_json
 
-from deftool.core import Call, Limits, fit
+from deftool.core import Call, Limits, fit, logger
 
 ANSWER_SECONDS = 600
 QUESTION_LIMITS = Limits(text_characters=4_000)
@@ -30,6 +30,7 @@ async def ask(
     capabilities = request.session.client_capabilities
     elicitation = capabilities and capabilities.elicitation
     if not elicitation or (elicitation.form is None and elicitation.url is not None):
+        logger().warning("%s was not run: %s", call.name, CANNOT_ASK)
         return CANNOT_ASK
     shown = to_json(call.arguments, indent=2, fallback=str).decode()
     question = fit(f"Run {call.name} with {shown}?" if call.arguments else f"Run {call.name}?", QUESTION_LIMITS)

@@ -5,14 +5,18 @@ import hmac
 import ipaddress
 from collections.abc import Sequence
 from contextlib import suppress
+from typing import Any, cast
 
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from mcp.server.transport_security import TransportSecuritySettings
+from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 from starlette.datastructures import Headers
 from starlette.responses import JSONResponse, PlainTextResponse, Response
 from starlette.types import Receive, Scope, Send
 
+from deftool.mcp.server.exchange import Exchange, JsonWhenPlain, current
 from deftool.mcp.server.handlers import MAX_CALLS, ToolServer
+from deftool.mcp.server.identity import Identify, identified
 from deftool.toolbox import Toolbox
 
 LOOPBACK_NAMES = ("localhost", "127.0.0.1", "[::1]")
@@ -24,6 +28,7 @@ class App:
     """Serves `box` at /mcp and its health at /health. It starts on the first request, so a mount needs no lifespan.
 
     `allowed_hosts` are the names, beside loopback's, that may stand in Host and Origin; "*" lifts the Host check.
+    `identify` turns a request's headers into the state of its calls. If it gives None or raises, the answer is 401.
     """
 
     def __init__(
@@ -31,6 +36,7 @@ class App:
         box: Toolbox,
         *,
         token: str | None = None,
+        identify: Identify | None = None,
         allowed_hosts: Sequence[str] = (),
         stateless: bool = False,
         name: str = "deftool",
@@ -42,7 +48,8 @@ class App:
             raise ValueError("The token is empty.")
         self._box = box
         self._token = token.strip().encode() if token else None
-        self._loopback_only = not (token or allowed_hosts)
+        self._loopback_only = not (token or identify or allowed_hosts)
+        self._identify = identify
         self._security = _security([allowed_hosts] if isinstance(allowed_hosts, str) else allowed_hosts)
         self._stateless = stateless
         self._server = ToolServer(box, name=name, search=search, trust_client=trust_client, max_calls=max_calls)
@@ -58,17 +65,36 @@ class App:
             await self.drain()
             await send({"type": "lifespan.shutdown.complete"})
         elif scope["type"] == "http":
-            headers = Headers(scope=scope)
-            if response := self._own_response(scope, headers):
-                await response(scope, receive, send)
-                return
-            # The streams that carry list-changed never finish, so a drain does not wait for them.
-            finishes = scope["method"] != "GET" and headers.get("mcp-method") != "subscriptions/listen"
-            self._requests += finishes
+            await self._answer(dict(scope), receive, send)
+
+    async def _answer(self, scope: dict[str, Any], receive: Receive, send: Send) -> None:
+        headers, caller = Headers(scope=scope), None
+        response = self._own_response(scope, headers)
+        if self._identify and not response:
+            caller = await identified(self._identify, headers)
+            scope["user"] = caller and caller.as_user()
+            response = None if caller else _unauthorized("This server does not know who is asking.")
+        if response:
+            await response(scope, receive, send)
+            return
+        # From 2026 on, the SDK chooses between JSON and a stream by itself.
+        is_modern = headers.get("mcp-protocol-version") in MODERN_PROTOCOL_VERSIONS
+        exchange = Exchange(
+            scope, receive, caller and caller.state, lambda each: not is_modern and self._server.is_plain(each)
+        )
+        # The streams that carry list-changed never finish, so a drain does not wait for them.
+        finishes = scope["method"] != "GET" and headers.get("mcp-method") != "subscriptions/listen"
+        self._requests += finishes
+        try:
+            transport = await self._transport()
+            token = current.set(exchange)
             try:
-                await (await self._transport()).handle_request(scope, receive, send)
+                await transport.handle_request(scope, exchange.receive, send)
             finally:
-                self._requests -= finishes
+                current.reset(token)
+        finally:
+            self._requests -= finishes
+            exchange.close()
 
     async def drain(self, seconds: float = DRAIN_SECONDS) -> None:
         """Fail the health check, give running calls `seconds` to finish, then end every session and stream."""
@@ -98,7 +124,7 @@ class App:
         if self._token:
             scheme, _, offered = headers.get("authorization", "").partition(" ")
             if scheme.lower() != "bearer" or not hmac.compare_digest(offered.strip().encode("latin-1"), self._token):
-                return PlainTextResponse("This server needs its bearer token.", 401, {"WWW-Authenticate": "Bearer"})
+                return _unauthorized("This server needs its bearer token.")
         if self._loopback_only and _faces_network(scope):
             return PlainTextResponse("Without a token, this server answers only on loopback.", 403)
         return None
@@ -108,6 +134,7 @@ class App:
             self._started = asyncio.Event()
             self._manager = StreamableHTTPSessionManager(
                 self._server,
+                json_response=cast(bool, JsonWhenPlain()),
                 stateless=self._stateless,
                 security_settings=self._security,
                 max_request_body_size=self._box.limits.argument_bytes + ENVELOPE_BYTES,
@@ -120,6 +147,10 @@ class App:
         async with self._manager.run():
             self._started.set()
             await asyncio.Future()
+
+
+def _unauthorized(reason: str) -> Response:
+    return PlainTextResponse(reason, 401, {"WWW-Authenticate": "Bearer"})
 
 
 def _security(allowed_hosts: Sequence[str]) -> TransportSecuritySettings:

@@ -1,5 +1,6 @@
 """A large toolbox behind two tools: one to find, one to call."""
 
+from dataclasses import replace
 from typing import Annotated, Any
 
 from pydantic import Field
@@ -33,11 +34,11 @@ class Finder:
             name: The tool's name.
             arguments: Its arguments, as its inputSchema describes them.
         """
-        return Call(name=name, arguments=arguments)
+        return {"name": name, "arguments": arguments}
 
     def route(self, call: Call) -> tuple[Toolbox, Call] | Result:
         """Unwrap a call_tool, so that the inner call gets approval, progress and cancellation like any other."""
         if call.name != "call_tool":
             return self.front, call
         checked = self.front[call.name].check(call.arguments, self._box.limits)
-        return checked if isinstance(checked, Result) else (self._box, self.call_tool(**checked))
+        return checked if isinstance(checked, Result) else (self._box, replace(call, **self.call_tool(**checked)))

@@ -1,30 +1,31 @@
 """What the server does with each request, on any transport."""
 
 import asyncio
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Mapping
+from contextlib import nullcontext, suppress
 from typing import Any
 
 import mcp_types as types
-from mcp import MCPError
 from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import NotificationOptions, Server
 from mcp.server.models import InitializationOptions
 from mcp.server.subscriptions import ListenHandler, ServerEvent, ToolsListChanged
+from mcp.shared.exceptions import MCPError
 
-from deftool.core import Approver, Call, Result, failure
+from deftool.core import Approver, Call, Listener, Result, failure
 from deftool.formats import Json
 from deftool.mcp.server.approval import ask
+from deftool.mcp.server.exchange import exchange_of
 from deftool.mcp.server.finder import Finder
 from deftool.mcp.server.progress import ProgressRelay
 from deftool.mcp.server.replies import Replies, page
 from deftool.threads import in_thread
-from deftool.toolbox import Toolbox
+from deftool.toolbox import Toolbox, continue_trace
 
 MAX_CALLS = 64
 WAITING_PER_CALL = 4
 
-Request = ServerRequestContext[Any]
+McpRequest = ServerRequestContext[Any]
 
 
 class ToolServer(Server[Any]):
@@ -38,7 +39,7 @@ class ToolServer(Server[Any]):
         self.add_request_handler("tools/list", types.PaginatedRequestParams, self._list)
         self.add_request_handler("tools/call", types.CallToolRequestParams, self._call)
         self.add_notification_handler("notifications/initialized", types.NotificationParams, self._announce_changes)
-        self.middleware.clear()  # The SDK's tracing.
+        self.middleware[:] = [_let_go_of_result]  # in place of the SDK's tracing: a call has one span, the toolbox's
         self._box = box
         self._finder = Finder(box) if search else None
         self._replies = Replies(box.limits)
@@ -58,58 +59,83 @@ class ToolServer(Server[Any]):
                 stopper.reschedule(0)
         self._listeners.close()
 
-    async def _list(self, _request: Request, params: types.PaginatedRequestParams) -> Json:
+    def is_plain(self, message: Any) -> bool:
+        """Whether a JSON-RPC message is a well-formed call that will send neither progress nor a question."""
+        match message:
+            case {"jsonrpc": "2.0", "id": int() | str(), "method": "tools/call", "params": {"name": str(name), **rest}}:
+                meta, arguments = rest.pop("_meta", {}), rest.pop("arguments", {})
+                if rest or type(meta) is not dict or type(arguments) is not dict or "progressToken" in meta:
+                    return False
+                return name in self._box and not (self._finder or self._box[name].confirm)
+        return False
+
+    async def call_plainly(self, message: Json) -> Json:
+        """The result for a message that `is_plain`."""
+        params = message["params"]
+        listed = self._box.get(params["name"])
+        call = Call(name=params["name"], arguments=params.get("arguments"), id=str(message["id"]))
+        return self._replies.write(await self._run(self._box, call, params.get("_meta", {})), listed)
+
+    async def _list(self, _request: McpRequest, params: types.PaginatedRequestParams) -> Json:
         return page((self._finder.front if self._finder else self._box).tools, params.cursor)
 
-    async def _call(self, request: Request, params: types.CallToolRequestParams) -> Json | types.InputRequiredResult:
-        box, call = self._box, Call(name=params.name, arguments=params.arguments)
+    async def _call(self, request: McpRequest, params: types.CallToolRequestParams) -> Json | types.InputRequiredResult:
+        state = exchange.state if (exchange := exchange_of(request.request)) else None
+        box, call = (
+            self._box,
+            Call(name=params.name, arguments=params.arguments, id=str(request.request_id), state=state),
+        )
         if self._finder:
             if isinstance(routed := self._finder.route(call), Result):
                 return self._replies.write(routed, None)
             box, call = routed
-
-        # Taken first, as a reload may replace the tool while it runs.
-        listed = box[call.name] if call.name in box and not self._finder else None
-        if listed is None and self._finder is None:
-            raise MCPError(types.INVALID_PARAMS, (await box.acall(call.name)).text)
-
-        if call.name in box and box[call.name].confirm and not box.policy(call.name).approve:
-            result = await self._run_if_approved(request, params, box, call)
-        else:
-            result = await self._run(request, box, call)
-        return self._replies.write(result, listed) if isinstance(result, Result) else result
-
-    async def _run_if_approved(
-        self, request: Request, params: types.CallToolRequestParams, box: Toolbox, call: Call
-    ) -> Result | types.InputRequiredResult:
-        """The user is asked before the call takes one of the `max_calls` places, as the answer may be slow to come."""
-        if isinstance(checked := await in_thread(box[call.name].check, call.arguments, box.limits), Result):
-            return checked
-        answer = self._trust_client or await ask(request, params, Call(name=call.name, arguments=checked))
+        tool = box.get(call.name)  # taken first, as a reload may replace it while it runs
+        answer: bool | str | types.InputRequiredResult | None = self._trust_client or None
+        if tool and tool.confirm and box.policy(tool.name).approve:
+            answer = None
+        elif tool and tool.confirm and not answer and (checked := await in_thread(box.check, call)):
+            # The user is asked before the call takes one of the `max_calls` places, as the answer may be slow to come.
+            answer = await ask(request, params, checked)
         if isinstance(answer, types.InputRequiredResult):
             return answer
-        return await self._run(request, box, call, lambda _call: answer)
 
-    async def _run(self, request: Request, box: Toolbox, call: Call, approve: Approver | None = None) -> Result:
+        meta, headers = request.meta or {}, getattr(request.request, "headers", {})
+        relay = ProgressRelay(request.session) if "progress_token" in meta else None
+        try:
+            approve = (lambda _: answer) if answer and tool and tool.confirm else None
+            result = await self._run(box, call, meta if "traceparent" in meta else headers, approve, relay)
+            if relay:
+                await relay.flush()
+        finally:
+            if relay:
+                relay.close()
+        if result.error == "unknown_tool" and not (tool or self._finder):
+            raise MCPError(types.INVALID_PARAMS, result.text)
+        return self._replies.write(result, None if self._finder else tool)
+
+    async def _run(
+        self,
+        box: Toolbox,
+        call: Call,
+        trace: Mapping[str, Any],
+        approve: Approver | None = None,
+        listener: Listener | None = None,
+    ) -> Result:
         if len(self._calls) >= self._most_admitted:
             return failure("failed", f"The server is busy, so {call.name} did not run. Try again shortly.")
-        relay = ProgressRelay(request.session) if request.meta and "progress_token" in request.meta else None
         self._calls.add(stopper := asyncio.timeout(None))
         try:
             async with stopper, self._running:
-                call_id = str(request.request_id)
-                result = await box.acall(call.name, call.arguments, call_id=call_id, approve=approve, listener=relay)
-            if relay:
-                await relay.flush()
-            return result
+                with continue_trace(trace) if "traceparent" in trace else nullcontext():
+                    return await box.acall(
+                        call.name, call.arguments, call_id=call.id, state=call.state, approve=approve, listener=listener
+                    )
         except TimeoutError:
             return failure("crashed", f"The server stopped. {call.name} may have done part of its work.")
         finally:
             self._calls.remove(stopper)
-            if relay:
-                relay.close()
 
-    async def _announce_changes(self, request: Request, _params: types.NotificationParams) -> None:
+    async def _announce_changes(self, request: McpRequest, _params: types.NotificationParams) -> None:
         """Tell a handshake-era client of each reload. The SDK cancels this when the connection ends."""
         changed = asyncio.Event()
         unsubscribe = _Changes(self._box).subscribe(lambda _event: changed.set())
@@ -119,6 +145,13 @@ class ToolServer(Server[Any]):
                 await request.session.send_tool_list_changed()
         finally:
             unsubscribe()
+
+
+async def _let_go_of_result(ctx: McpRequest, call_next: Any) -> Any:
+    result = await call_next(ctx)
+    if ctx.method in ("tools/call", "tools/list") and (exchange := exchange_of(ctx.request)):
+        exchange.keep_until_sent(result)
+    return result
 
 
 class _Changes:

@@ -33,7 +33,7 @@ def serve_http(
     name = f"[{address[0]}]" if family == socket.AF_INET6 else str(address[0])
     if ipaddress.ip_address(address[0]).is_loopback:
         allowed_hosts = [*allowed_hosts, name]
-    elif token:
+    elif token or options.get("identify"):
         allowed_hosts = allowed_hosts or ["*"]  # Its names are unknown, and a rebinding page has no token.
     else:
         raise ToolError(

@@ -1,17 +1,16 @@
 """Tool lists and results in a form that strict clients accept."""
 
-import logging
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
 import mcp_types as types
-from mcp import MCPError
+from mcp.shared.exceptions import MCPError
 from pydantic_core import to_json
 
 from deftool import formats
-from deftool.core import DefinitionError, Limits, Result, Tool
+from deftool.core import DefinitionError, Limits, Result, Tool, logger
 from deftool.formats import CONFIRM_MARK, Json, call_result, output_schema
 from deftool.schema import Misfit, repair
 
@@ -26,7 +25,7 @@ def define(tools: Sequence[Tool]) -> Iterator[tuple[int, Json]]:
         try:
             [entry] = formats.definitions([tool], "mcp")
         except DefinitionError as error:
-            logging.getLogger("deftool").error("%s", error)
+            logger().error("%s", error)
         else:
             yield position, entry | {"_meta": {CONFIRM_MARK: True}} if tool.confirm else entry
 

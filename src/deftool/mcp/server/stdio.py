@@ -13,8 +13,10 @@ from anyio.abc import ObjectStream
 from mcp.server.stdio import stdio_server
 from mcp.shared.message import SessionMessage
 from pydantic import ValidationError
+from pydantic_core import from_json, to_json
 
 from deftool.mcp.server.handlers import MAX_CALLS, ToolServer
+from deftool.mcp.server.shortcut import Shortcut
 from deftool.toolbox import Toolbox
 
 
@@ -29,7 +31,7 @@ async def _serve(server: ToolServer) -> None:
     async with AsyncExitStack() as stack:
         sys.stdout.flush()
         if _on_pipes():
-            incoming = outgoing = await _Pipes.open(stack)
+            incoming = outgoing = await _Pipes.open(stack, server)
         else:
             incoming, outgoing = await stack.enter_async_context(stdio_server())
         # Text left in sys.stdout's buffer would reach the client when the descriptor is given back.
@@ -49,11 +51,12 @@ def _on_pipes() -> bool:
 class _Pipes(ObjectStream[SessionMessage]):
     """Stdin and stdout as a stream of messages. The SDK's own passes each call through three threads and two tasks."""
 
-    def __init__(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+    def __init__(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter, server: ToolServer) -> None:
         self._reader, self._writer = reader, writer
+        self._shortcut = Shortcut(server, lambda reply: writer.write(to_json(reply) + b"\n"))
 
     @classmethod
-    async def open(cls, stack: AsyncExitStack) -> "_Pipes":
+    async def open(cls, stack: AsyncExitStack, server: ToolServer) -> "_Pipes":
         loop, reader = asyncio.get_running_loop(), asyncio.StreamReader(limit=sys.maxsize)
         with open(os.devnull, "rb") as nothing:
             stdin, stdout = _take(0, nothing.fileno(), stack), _take(1, 2, stack)
@@ -63,10 +66,15 @@ class _Pipes(ObjectStream[SessionMessage]):
         sink, _ = await loop.connect_write_pipe(lambda: flow, os.fdopen(stdout, "wb"))
         sink.set_write_buffer_limits(0)  # So that `send` leaves nothing behind at exit.
         stack.callback(sink.close)
-        return cls(reader, asyncio.StreamWriter(sink, flow, None, loop))
+        pipes = cls(reader, asyncio.StreamWriter(sink, flow, None, loop), server)
+        stack.push_async_callback(pipes._shortcut.close)
+        return pipes
 
     async def receive(self) -> SessionMessage:
         while line := await self._reader.readline():
+            with suppress(ValueError):
+                if self._shortcut.takes(from_json(line, allow_inf_nan=False)):
+                    continue
             try:
                 return SessionMessage(types.jsonrpc_message_adapter.validate_json(line, by_name=False))
             except ValidationError as error:
@@ -75,6 +83,7 @@ class _Pipes(ObjectStream[SessionMessage]):
         raise EndOfStream
 
     async def send(self, item: SessionMessage) -> None:
+        self._shortcut.learn_from(item.message)
         self._writer.write(item.message.model_dump_json(by_alias=True, exclude_unset=True).encode() + b"\n")
         with suppress(ConnectionError):  # The client has gone, and the end of its input will stop the server.
             await self._writer.drain()
