@@ -18,7 +18,7 @@ expect.set_options(timeout=PATIENCE)
 
 
 @contextmanager
-def served(conversation, port, before):
+def served(conversation, before, **options):
     """The page's link, with the server on a thread of its own."""
     started = Future()
 
@@ -26,7 +26,7 @@ def served(conversation, port, before):
         try:
             for text in before:
                 await conversation.answer(text)
-            async with conversation, serving(conversation, conversation.settings, port=port) as link:
+            async with conversation, serving(conversation, conversation.settings, **options) as link:
                 started.set_result((link, asyncio.get_running_loop(), done := asyncio.Event()))
                 await done.wait()
         except Exception as error:
@@ -47,10 +47,10 @@ def serve():
     """serve(tools, *steps) gives a link. `before` holds requests to make first. serve.end() stops the servers."""
     with ExitStack() as stack:
 
-        def start(tools=(), *steps, port=0, before=(), model=None, **options):
+        def start(tools=(), *steps, port=0, before=(), model=None, workspace=None, **options):
             box = tools if isinstance(tools, Toolbox) else Toolbox(tools)
             conversation = Conversation(box, model or Scripted(*steps), **options)
-            return stack.enter_context(served(conversation, port, before))
+            return stack.enter_context(served(conversation, before, port=port, workspace=workspace))
 
         start.end = stack.close
         yield start
@@ -79,7 +79,9 @@ def visit(browser):
         context.set_default_timeout(PATIENCE)
         context.on("weberror", lambda error: faults.append(error.error.message))
         context.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
-        context.on("request", lambda sent: sent.url.startswith("http://127.0.0.1:") or faults.append(sent.url))
+        context.on(
+            "request", lambda sent: sent.url.startswith(("http://127.0.0.1:", "blob:")) or faults.append(sent.url)
+        )
 
         def open_tab(link):
             page = context.new_page()

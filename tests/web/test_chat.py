@@ -6,36 +6,12 @@ import threading
 import PIL.Image
 from playwright.sync_api import expect
 from support.scripted import HANG, call
+from support.web import PHONE, door, downloaded, expect_idle, go, press, say
 
-from deftool import Context, Image, tool
+from deftool import Context, File, Image
 from deftool.assistant.models.base import ModelError
 
 MARKUP = "<img src=x onerror=alert(1)><script>alert(2)</script><b>bold</b>"
-
-
-def say(page, text):
-    page.get_by_label("Message").fill(text)
-    page.get_by_label("Message").press("Enter")
-
-
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
-
-
-def expect_idle(page):
-    expect(page.get_by_role("button", name="Stop")).to_be_hidden()
-
-
-def door():
-    opened = []
-
-    @tool(confirm=True)
-    def unlock(door: str) -> str:
-        """Unlock a door."""
-        opened.append(door)
-        return "Unlocked."
-
-    return unlock, opened
 
 
 def test_a_call_is_shown_as_it_runs_and_opens_to_its_arguments_result_and_image(serve, visit):
@@ -159,47 +135,42 @@ def test_the_newest_line_is_followed_until_the_reader_scrolls_up(serve, visit):
     expect(page.locator(".reply").last).to_contain_text("The end.")
     expect_idle(page)
     expect(page.locator(".user")).to_be_in_viewport()
+    press(page, "New below")
+    expect(page.get_by_text("The end.", exact=True)).to_be_in_viewport()
+    expect(page.get_by_role("button", name="New below")).to_be_hidden()
+    page.locator("#scroller").hover()
+    page.mouse.wheel(0, -10_000)
+    expect(page.locator(".user")).to_be_in_viewport()
     say(page, "More")
     expect(page.locator(".reply").nth(2)).to_be_in_viewport()
 
 
-def test_markdown(serve, visit):
-    cases = {
-        "a **b** *c* `*d*` ~~e~~": "<p>a <strong>b</strong> <em>c</em> <code>*d*</code> <del>e</del></p>",
-        "***a*** **b *c***": "<p><strong><em>a</em></strong> <strong>b <em>c</em></strong></p>",
-        "2 * 3 * 4, 2*3*4, a_b_c, \\*d\\*, **open": "<p>2 * 3 * 4, 2*3*4, a_b_c, *d*, **open</p>",
-        "## Head\ntext\n---\n> quote": "<h2>Head</h2><p>text</p><hr><blockquote><p>quote</p></blockquote>",
-        "- a\n  - b\n\n3. c\n4. d": "<ul><li><p>a</p><ul><li><p>b</p></li></ul></li></ul>"
-        '<ol start="3"><li><p>c</p></li><li><p>d</p></li></ol>',
-        "a | b\n--|--\n1 | 2": "<table><tr><th>a</th><th>b</th></tr><tr><td>1</td><td>2</td></tr></table>",
-    }
-    page = visit(serve())
-    render = """async (text) => {
-        const node = document.createElement("div");
-        node.append(...(await import("/markdown.js")).markdown(text));
-        return [node.innerHTML.replaceAll(' dir="auto"', ""), node.textContent];
-    }"""
-    assert {text: page.evaluate(render, text)[0] for text in cases} == cases
-    for mark in ("> ", "- ", "* ", "[", "`a", "**a ", " _a", "|-", " ", "\n1. ", "http://"):
-        assert page.evaluate(render, mark * 20_000 + "end")[1].endswith("end")
-
-
-def test_a_timer_rings_over_any_view(serve, visit):
+def test_a_ring_shows_in_any_view_and_tab_until_it_is_dismissed_or_answered(serve, visit):
     due = queue.Queue()
+    due.put("Reminder: call Ada. It was due at 9 AM.")
 
     async def timers():
-        while due.empty():
-            await asyncio.sleep(0.02)
-        yield due.get()
+        while True:
+            while due.empty():
+                await asyncio.sleep(0.02)
+            yield due.get()
+            due.task_done()
 
-    page = visit(serve(timers=timers()))
-    page.get_by_role("link", name="Workbench").click()
+    link = serve(timers=timers())
+    due.join()  # It rang before any tab was open.
+    page, other = visit(link), visit(link)
+    go(page, "Workbench")
+    expect(page.locator("#toasts")).to_contain_text("call Ada")
+    press(other, "Dismiss")
+    expect(page).to_have_title("Workbench · Miles")
+
+    other.set_viewport_size(PHONE)
     due.put("The tea is ready.")
-    expect(page.locator("#toasts")).to_have_text("The tea is ready.")
     expect(page).to_have_title("⏰ The tea is ready.")
-    press(page, "Dismiss")
-    expect(page).to_have_title("Miles")
-    expect(page.locator("#log")).to_have_text("The tea is ready.")
+    expect(other.locator("#log")).to_contain_text("The tea is ready.")
+    other.get_by_role("button", name="New conversation").click(trial=True)  # Nothing covers it.
+    say(other, "Snooze")
+    expect(page.locator("#toasts")).to_be_empty()
 
 
 def test_earlier_turns_are_shown_and_an_overlong_message_is_given_back(serve, visit):
@@ -209,40 +180,71 @@ def test_earlier_turns_are_shown_and_an_overlong_message_is_given_back(serve, vi
     say(page, long := "word " * 20_001)
     expect(page.locator("#toasts")).to_contain_text("the limit is 100,000 characters")
     expect(page.get_by_label("Message")).to_have_value(long)
-
-
-def test_a_tab_from_an_earlier_run_is_locked_until_the_new_link_is_opened(serve, visit):
-    page = visit(link := serve())
-    assert "token" not in page.url
-    assert visit.context.cookies() == []
-    serve.end()
-    expect(page.get_by_text("Not connected.")).to_be_visible()
-    link = serve([], "Back again.", port=int(link.split(":")[2].partition("/")[0]))
-    expect(page.get_by_text("This page is locked.")).to_be_visible()
-    visit(link)
-    expect(page.locator("#offline")).to_be_hidden()
-    (stale := visit.context.new_page()).goto(link + "x")
-    expect(stale.get_by_text("This page is locked.")).to_be_visible()
-    page.reload()
-    expect(page.locator("#model")).to_have_text("scripted")
-    say(page, "Hello")
-    expect(page.get_by_role("log")).to_contain_text("Back again.")
+    say(page, "Shorter")
+    expect(page.locator("#toasts")).to_be_empty()
 
 
 def test_nothing_overflows_a_phone_and_the_theme_is_kept(serve, visit):
     unlock, _ = door()
     page = visit(serve([unlock], ["x" * 300, call("unlock", door="y" * 300)]))
-    page.set_viewport_size({"width": 320, "height": 640})
+    page.set_viewport_size(PHONE)
     say(page, "z" * 300)
     expect(page.get_by_role("button", name="Approve")).to_be_in_viewport()
     fits = (
         "[...document.querySelectorAll('html, header, section, #scroller')].every(e => e.scrollWidth <= e.clientWidth)"
     )
     assert page.evaluate(fits)
-    for name in "Workbench", "unlock":
+    for name in "History", "Settings", "Workbench", "unlock":
         page.get_by_role("link", name=name).click()
         expect(page.get_by_role("heading", name=name)).to_be_focused()
         assert page.evaluate(fits)
     press(page, "Switch between light and dark")
     page.reload()
     expect(page.locator("html")).to_have_css("color-scheme", "dark")
+
+
+def test_a_typed_yes_or_no_answers_an_approval_which_the_title_shows(serve, visit):
+    unlock, opened = door()
+    steps = [step for name in "abcd" for step in (call("unlock", door=name), f"After {name}.")]
+    page = visit(serve([unlock], *steps))
+    for name, answer in zip("abcd", ["yes", "No.", "Yes please, Miles", "y"], strict=True):
+        say(page, "Open")
+        expect(page).to_have_title("Approve unlock? · Miles")
+        say(page, answer)
+        expect(page.get_by_role("log")).to_contain_text(f"After {name}.")
+        expect(page).to_have_title("Miles")
+    assert opened == ["a", "c", "d"]
+    expect(page.locator(".call .state")).to_have_text(["Done", "Denied", "Done", "Done"])
+
+
+def test_neither_a_double_click_on_send_nor_esc_in_the_search_box_stops_the_turn(serve, visit):
+    unlock, opened = door()
+    page = visit(serve([unlock], call("unlock", door="back"), "Open."))
+    page.get_by_label("Message").fill("Open up")
+    page.get_by_role("button", name="Send").click()
+    expect(page.get_by_role("button", name="Approve")).to_be_visible()
+    page.mouse.down(click_count=2)
+    page.mouse.up(click_count=2)
+    page.get_by_label("Find a tool").fill("unl")
+    page.keyboard.press("Escape")
+    expect(page.get_by_label("Find a tool")).to_have_value("")
+    press(page, "Approve")
+    expect(page.get_by_role("log")).to_contain_text("Open.")
+    assert opened == ["back"]
+
+
+def test_a_file_is_a_download_and_never_a_page(serve, visit):
+    def export():
+        """Export."""
+        return [File(data=MARKUP, name="report.html"), File(data=bytes(range(256)) * 20, name="../raw.bin")]
+
+    page = visit(serve([export], call("export"), "Here."))
+    say(page, "Export")
+    expect(page.locator(".files button")).to_contain_text(["text/html", "5.12 kB"])
+    page.reload()
+    page.evaluate("{ const make = URL.createObjectURL; URL.createObjectURL = (blob) => make((window.blob = blob)); 0 }")
+    assert downloaded(page, "Download report.html") == ("report.html", MARKUP.encode())
+    assert page.evaluate("blob.type") == "application/octet-stream"
+    name, data = downloaded(page, "Download ../raw.bin")
+    assert "/" not in name and data == bytes(range(256)) * 20
+    assert visit.context.pages == [page] and page.url.endswith("#chat")

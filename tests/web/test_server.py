@@ -31,8 +31,15 @@ def close_code(client):
 
 def test_files_come_with_a_policy_and_without_the_token(serve):
     link = serve()
-    for path, media_type in ("", "text/html"), ("main.js", "text/javascript"), ("missing.js", "text/plain"):
+    for path, media_type in (
+        ("", "text/html"),
+        ("main.js", "text/javascript"),
+        ("vendor/markdown-it.js", "text/javascript"),
+        ("vendor/LICENSE.txt", "text/plain"),
+        ("missing.js", "text/plain"),
+    ):
         response = get(link, path)
+        assert response.is_success is (path != "missing.js")
         assert response.headers["content-type"].startswith(media_type)
         assert "default-src 'none'" in response.headers["content-security-policy"]
         assert "frame-ancestors 'none'" in response.headers["content-security-policy"]
@@ -73,7 +80,7 @@ def test_bad_commands_are_refused_and_the_server_goes_on(serve):
         assert "Unknown command" in client.request("serve")["error"]
         assert "valid boolean" in client.request("answer", id="1", approved="no")["error"]
         assert "no longer kept" in client.request("answer", id="1", approved=True)["error"]
-        assert "Unknown format" in client.request("overview", format="x", strict=False)["error"]
+        assert "Unknown format" in client.request("diagnose", format="x", strict=False)["error"]
         assert client.request("describe", name="x", format="mcp", strict=False)["value"] is None
         client.request("ask", text="half a pair: \ud83d")
         assert client.wait_for(lambda message: message.get("entry", {}).get("text") == "Fine.")
@@ -117,8 +124,8 @@ def test_a_burst_of_requests_leaves_one_turn_and_a_bounded_conversation(serve):
                 assert "error" not in client.reply(id)
     with Client(link) as client:
         conversation = client.wait_for(lambda message: message["type"] == "conversation")
-    assert conversation["state"]["busy"]
-    assert len(conversation["entries"]) == MAX_ENTRIES
+        assert client.wait_for(lambda message: message["type"] == "state")["busy"]
+    assert len(conversation["entries"]) <= MAX_ENTRIES
     assert [entry["text"] for entry in conversation["entries"][-3:]] == ["2.98", "Stopped.", "2.99"]
 
 

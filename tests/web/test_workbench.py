@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from playwright.sync_api import expect
+from support.web import PHONE, control, go, open_tool, press, run
 
 from deftool import Context, Toolbox, load, tool
 from deftool.formats import FORMATS
@@ -34,25 +35,6 @@ class Node:
     label: str
     children: list["Node"] = field(default_factory=list)
     next: "Node | None" = None
-
-
-def open_tool(visit, link, name):
-    page = visit(link)
-    page.get_by_role("navigation", name="Tools").get_by_role("link", name=name, exact=True).click()
-    expect(page.get_by_role("button", name="Run")).to_be_visible()
-    return page
-
-
-def run(page, state="Done"):
-    """The arguments that were sent, and the result's text."""
-    page.get_by_role("button", name="Run").click()
-    expect(page.locator("#trial .state")).to_have_text(state)
-    expect(page.locator("#trial pre")).to_have_count(2)
-    return page.locator("#trial pre").all_text_contents()
-
-
-def control(page, path):
-    return page.get_by_label(path, exact=True)
 
 
 def test_the_form_spells_each_type_and_leaves_out_what_is_blank(serve, visit):
@@ -214,3 +196,66 @@ def test_one_of_a_thousand_tools_is_found_and_run_by_keyboard(serve, visit):
     control(page, "value").fill("12")
     page.keyboard.press("Enter")
     expect(page.locator("#trial pre").nth(1)).to_have_text("1000")
+
+
+def test_blank_rows_are_skipped_a_default_can_be_emptied_and_nothing_is_dropped_in_silence(serve, visit):
+    def pack(
+        homes: list[Address],
+        grid: list[list[int]],
+        gaps: list[int | None],
+        maps: list[dict[str, int]],
+        sizes: dict[str, int],
+        tags: list[str] = ["new"],
+        note: str = "none",
+    ):
+        """Pack."""
+        return [tags, note]
+
+    page = open_tool(visit, serve([pack]), "pack")
+    for path in "homes", "grid", "gaps", "maps", "sizes", "sizes":
+        control(page, f"Add to {path}").click()
+    blank = {"homes": [], "grid": [], "gaps": [], "maps": [], "sizes": {}}
+    assert list(map(json.loads, run(page))) == [blank, [["new"], "none"]]
+    for path in "tags", "note":
+        control(page, f"Send {path} empty").check()
+    assert json.loads(run(page)[1]) == [[], ""]
+
+    control(page, "sizes.0.value").fill("1")
+    press(page, "Run")
+    expect(page.locator("#trial").get_by_role("alert")).to_have_text("A row of sizes has a value but no key.")
+    expect(control(page, "sizes.0.key")).to_be_focused()
+    for row in 0, 1:
+        control(page, f"sizes.{row}.key").fill("a")
+    press(page, "Run")
+    expect(page.locator("#trial").get_by_role("alert")).to_have_text('sizes has the key "a" twice.')
+
+
+def test_edited_json_survives_a_reload(serve, visit):
+    def echo(text: str):
+        """Echo."""
+        return text
+
+    page = open_tool(visit, serve([echo]), "echo")
+    press(page, "Edit as JSON")
+    control(page, "Arguments as JSON").fill('{"text": "kept"}')
+    page.reload()
+    assert run(page)[1] == "kept"
+    press(page, "Use the form")
+    press(page, "Edit as JSON")
+    expect(control(page, "Arguments as JSON")).to_have_value('{"text": "kept"}')
+
+
+def test_an_exact_name_is_found_first_also_on_a_phone_and_each_page_has_its_title(serve, visit):
+    names = ["add_note", "readd", "total", "address", "add"]
+    page = visit(serve([tool(name=name, description="Can add.")(lambda unexplained: 1) for name in names]))
+    page.set_viewport_size(PHONE)
+    go(page, "Workbench")
+    expect(page.locator("#problems .warning").nth(4)).to_be_attached()
+    expect(control(page, "Find a tool")).to_be_in_viewport()
+    control(page, "Find a tool").fill("Add")
+    expect(page.locator("#tools a")).to_have_text(["add", "add_note", "address", "readd", "total"])
+    page.keyboard.press("Enter")
+    expect(page).to_have_title("add · Miles")
+    for address, title in ("tool/100%", "100% · Miles"), ("history", "History · Miles"), ("tool/", "Miles"):
+        page.evaluate("(address) => location.hash = address", address)
+        expect(page).to_have_title(title)

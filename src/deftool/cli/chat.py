@@ -91,8 +91,10 @@ async def _present(
     settings, terminal = conversation.settings, Terminal(conversation, display, approve_all=options["yes"])
     if options["web"]:
         from deftool.assistant import web
+        from deftool.evaluation import write_case
 
-        await web.run(conversation, settings, port=options["port"] or 0)
+        workspace = web.Workspace(plugins=paths, write_case=write_case)
+        await web.run(conversation, settings, port=options["port"] or 0, workspace=workspace)
     elif options["voice"]:
         from deftool.assistant import voice
 

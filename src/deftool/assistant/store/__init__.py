@@ -2,10 +2,11 @@
 
 from deftool.assistant.store.conversations import ConversationTables, Excerpt, StoredConversation
 from deftool.assistant.store.database import StoreError
+from deftool.assistant.store.erasing import BLANK
 from deftool.assistant.store.facts import FactTables
 from deftool.assistant.store.timers import Timer, TimerTables
 
-__all__ = ["Excerpt", "Store", "StoreError", "StoredConversation", "Timer"]
+__all__ = ["BLANK", "Excerpt", "Store", "StoreError", "StoredConversation", "Timer"]
 
 
 class Store(FactTables, ConversationTables, TimerTables):

@@ -5,14 +5,16 @@ import json
 import math
 import re
 from collections import deque
-from typing import Any
+from typing import Any, Literal
 from uuid import uuid4
 
-from deftool.assistant.display import brief
+from deftool.assistant.display import about, brief
 from deftool.assistant.events import Action, Approval, Progress
+from deftool.assistant.store import BLANK
 from deftool.assistant.turn import STOPPED
 from deftool.assistant.web.outbox import Json
-from deftool.core import Call, Result
+from deftool.assistant.web.results import as_file, present
+from deftool.core import Call, File, Result, ToolError
 
 ACTIONS_IN_SIGHT = 5
 # Characters that hide or reorder text, so that a reader could approve something other than what is shown.
@@ -25,7 +27,7 @@ class CallRecord:
     def __init__(self, call: Call) -> None:
         self.id = uuid4().hex
         self.approval: Approval | None = None
-        self._call = call
+        self.call = call
         self._gist = _gist(call.arguments)
         self._actions: deque[str] = deque(maxlen=ACTIONS_IN_SIGHT)
         self._progress: Json | None = None
@@ -44,34 +46,53 @@ class CallRecord:
                 self._result, self._progress = news, None
                 self._actions = deque(news.actions or self._actions, ACTIONS_IN_SIGHT)
 
+    def enrich(self, live: "CallRecord | None") -> None:
+        """Give a stored call the files and images of its record from this run, unless a fact was erased from it."""
+        if live and live._result and self._result and live.call == self.call and BLANK not in self._result.text:
+            self._result = live._result
+
     @property
     def question(self) -> Approval | None:
         """The approval that is waiting for an answer, if there is one."""
         return self.approval if self.approval and not self.approval.decision.done() else None
 
     def entry(self) -> Json:
+        files = self._result.files if self._result else ()
         return {
             "id": self.id,
             "kind": "call",
-            "name": brief(self._call.name),
+            "name": brief(self.call.name),
             "gist": self._gist,
             "state": self._state(),
             "actions": list(self._actions),
             "progress": self._progress,
             "question": self.question and pretty(self.question.call.arguments),
             "images": len(self._result.images) if self._result else 0,
+            "files": [{"name": pretty(brief(each.name)), "about": about(each)} for each in files],
         }
 
-    def whole(self) -> Json:
+    def whole(self, more: int) -> Json:
         result = self._result or Result(text="", actions=[])
         return {
-            "arguments": pretty(self._call.arguments),
+            "arguments": pretty(self.call.arguments),
             "actions": result.actions if len(result.actions) > ACTIONS_IN_SIGHT else [],
-            "result": result.text,
+            "result": self._result and present(result, more),
+            "traceback": result.traceback,
+            "printed": result.printed,
             "images": [
                 f"data:{each.media_type};base64,{base64.b64encode(each.data).decode()}" for each in result.images
             ],
         }
+
+    def file(self, part: Literal["result", "file", "image"], index: int) -> File:
+        if (result := self._result) and part == "result":
+            return as_file(result, self.call.name)
+        if result and part == "file" and index < len(result.files):
+            return result.files[index]
+        if result and part == "image" and index < len(result.images):
+            image = result.images[index]
+            return File(data=image.data, name=f"{self.call.name}-{index + 1}.{image.media_type.partition('/')[2]}")
+        raise ToolError("That call has no such file.")
 
     def _state(self) -> str:
         if self._result is None:

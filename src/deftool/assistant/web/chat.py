@@ -2,47 +2,45 @@
 
 import asyncio
 from collections.abc import Iterator
-from contextlib import aclosing, contextmanager
+from contextlib import aclosing, contextmanager, suppress
+from dataclasses import asdict
 from typing import Any, Self
-from uuid import uuid4
 
+from deftool.assistant.configuring import changeable_settings, configure
+from deftool.assistant.consent import typed_decision
 from deftool.assistant.conversation import Conversation
 from deftool.assistant.display import Display
-from deftool.assistant.events import (
-    Action,
-    Approval,
-    Called,
-    Done,
-    Event,
-    Failure,
-    Notice,
-    Progress,
-    Returned,
-    Ring,
-    Text,
-)
+from deftool.assistant.events import Approval, Called, Event, Ring, Text
+from deftool.assistant.history import from_records
+from deftool.assistant.models.base import Message
+from deftool.assistant.store import StoreError
 from deftool.assistant.web.calls import CallRecord
 from deftool.assistant.web.outbox import Json, Outbox
+from deftool.assistant.web.transcript import Transcript
 
-MAX_ENTRIES = 500
+MESSAGES_AT_ONCE = 200
+CONVERSATIONS_AT_ONCE = 50
+MAX_ENTRIES = 500  # Past this, the transcript is drawn again from the latest messages.
+MAX_RINGS = 20
 
 
 class Chat:
-    """A list of entries: what the user said, replies, calls and notes."""
-
     def __init__(self, conversation: Conversation) -> None:
         self.conversation = conversation
-        self.entries: dict[str, Json | CallRecord] = {}
+        self.transcript = Transcript()
+        self._revision = conversation.revision  # The one that the transcript shows.
+        self._before: int | None = None  # Where in the store the turns ahead of the transcript end.
+        self._earlier: dict[str, CallRecord] = {}  # The calls in those that some tab has been shown.
+        self._rings: list[str] = []  # Those that nobody has dismissed.
         self._outboxes: set[Outbox] = set()
         self._followers: list[asyncio.Queue[Event]] = []
-        self._calls: dict[str, CallRecord] = {}  # Those that are running, by the conversation's id.
-        self._reply: Json | None = None  # The entry that more text would extend.
         self._turn: asyncio.Task[None] | None = None
         self._changing = asyncio.Lock()
         self._model_is_ready = False
+        self._is_untouched = not conversation.messages
 
     async def __aenter__(self) -> Self:
-        self._recall()
+        await self._redraw()
         self._alerts = asyncio.create_task(self._show_alerts())
         return self
 
@@ -52,31 +50,37 @@ class Chat:
 
     @contextmanager
     def watched_by(self, outbox: Outbox) -> Iterator[None]:
+        outbox.put("state", **self._state())
         outbox.put("conversation", **self._snapshot())
+        outbox.put("rings", texts=self._rings)
         self._outboxes.add(outbox)
         try:
             yield
         finally:
             self._outboxes.remove(outbox)
 
-    async def ask(self, text: str) -> None:
-        """Begin a turn, in place of any that is running."""
+    # Turns
+
+    async def ask(self, text: str, asking: str | None = None) -> None:
+        """Begin a turn, in place of any that is running. A plain yes or no answers the call `asking` instead."""
+        self._set_rings([])
+        if (record := self.record(asking)) and record.approval:
+            decision = typed_decision(text, self.conversation.settings.name, record.call.name)
+            if decision is not None:
+                self.transcript.add("user", text)
+                record.approval.answer(decision)
+                return
         async with self._changing:
             await self._end_turn()
-            self.add("user", text)
+            await self._catch_up()
+            self._is_untouched = False
+            self.transcript.show(text)
             self._turn = asyncio.create_task(self._take_turn(text))
-            self._tell("state", state=self._state())
+            self._tell_state()
 
     async def stop(self) -> None:
         async with self._changing:
             await self._end_turn()
-
-    async def new(self) -> None:
-        async with self._changing:
-            await self._end_turn()
-            await self.conversation.new()
-            self.entries.clear()
-            self._tell("conversation", **self._snapshot())
 
     def follow(self) -> asyncio.Queue[Event]:
         """The rest of the running turn's events."""
@@ -85,13 +89,11 @@ class Chat:
 
     @property
     def question(self) -> Approval | None:
-        return next((record.question for record in self._calls.values() if record.question), None)
+        return record.question if (record := self.transcript.asking) else None
 
-    def add(self, kind: str, text: str) -> Json:
-        entry = {"id": uuid4().hex, "kind": kind, "text": text}
-        self._keep(entry["id"], entry)
-        self._tell("entry", entry=entry)
-        return entry
+    def record(self, id: str | None) -> CallRecord | None:
+        entry = self.transcript.entries.get(id or "") or self._earlier.get(id or "")
+        return entry if isinstance(entry, CallRecord) else None
 
     async def _end_turn(self) -> None:
         # A turn that has not begun yet misses the first request to stop.
@@ -105,80 +107,132 @@ class Chat:
                 async for event in events:
                     if isinstance(event, Text | Called) and not self._model_is_ready:
                         self._model_is_ready = True
-                        self._tell("state", state=self._state())
-                    self._show(event)
+                        self._tell_state()
+                    self.transcript.show(event)
                     for follower in self._followers:
                         follower.put_nowait(event)
                     if isinstance(event, Approval):
                         await event.answered()
-                        self._show_call(self._calls[event.call.id])
+                        self.transcript.show_call(event.call.id)
+            await self._show_erasure()
         finally:
             self._turn, self._followers = None, []
-            self._tell("state", state=self._state())
+            self._tell_state()
 
-    def _show(self, event: Event) -> None:
-        match event:
-            case Text(text=text) if self._reply:
-                self._reply["text"] += text
-                self._tell("text", id=self._reply["id"], text=text)
-            case Text(text=text):
-                self._reply = self.add("reply", text)
-            case Called(call=call):
-                self._reply = None
-                record = self._calls[call.id] = CallRecord(call)
-                self._keep(record.id, record)
-                self._show_call(record)
-            case Approval(call=call):
-                self._calls[call.id].approval = event
-                self._show_call(self._calls[call.id])
-            case Action(call_id=id) | Progress(call_id=id) if id in self._calls:
-                self._calls[id].note(event)
-                self._show_call(self._calls[id])
-            case Returned(call=call, result=result):
-                self._calls[call.id].note(result)
-                self._show_call(self._calls.pop(call.id))
-            case Notice(text=text):
-                self.add("notice", text)
-            case Failure(text=text):
-                self.add("failure", text)
-            case Done(stopped=stopped):
-                self._reply = None
-                if stopped:
-                    self.add("stopped", "Stopped.")
+    # Stored conversations
 
-    def _show_call(self, record: CallRecord) -> None:
-        self._tell("entry", key=record.id, entry=record.entry())
+    async def new(self) -> None:
+        async with self._changing:
+            await self._end_turn()
+            await self.conversation.new()
+            self._is_untouched = False
+            await self._redraw()
+
+    async def open(self, id: str) -> None:
+        async with self._changing:
+            if id != self.conversation.id:
+                await self._open(id)
+
+    async def restore(self, id: str) -> None:
+        """Go back to what a tab showed before a restart, unless this run has been put to other use."""
+        async with self._changing:
+            if self._is_untouched:
+                with suppress(StoreError):
+                    await self._open(id)
+
+    async def delete(self, id: str) -> None:
+        if id == self.conversation.id:
+            await self.new()
+        await self.conversation.delete(id)
+        self._tell_state()
+
+    async def conversations(self, before: int | None = None) -> Json:
+        store = self.conversation.store
+        found = await asyncio.to_thread(store.conversations, CONVERSATIONS_AT_ONCE + 1, before) if store else []
+        listed = found[:CONVERSATIONS_AT_ONCE]
+        return {"conversations": list(map(asdict, listed)), "before": listed[-1].position if found != listed else None}
+
+    async def earlier(self, before: int) -> Json:
+        messages, ahead = await self._stored(before)
+        page = Transcript(messages)
+        self._earlier |= {record.id: record for record in page.records}
+        return {"entries": page.as_json(), "before": ahead}
+
+    async def catch_up(self) -> None:
+        """Between turns, drop what was forgotten on the workbench or by another assistant."""
+        async with self._changing:
+            if not self._turn:
+                await self._catch_up()
+
+    async def _open(self, id: str) -> None:
+        await self._end_turn()
+        await self.conversation.resume(id)
+        self._is_untouched = False
+        await self._redraw()
+
+    async def _catch_up(self) -> None:
+        await self.conversation.refresh()
+        await self._show_erasure()
+        if len(self.transcript.entries) > MAX_ENTRIES:
+            await self._redraw()
+
+    async def _show_erasure(self) -> None:
+        if self._revision != self.conversation.revision:
+            await self._redraw()
+            self.transcript.add("notice", "A fact was forgotten, and erased from every conversation.")
+
+    async def _redraw(self) -> None:
+        self._revision = self.conversation.revision
+        messages, self._before = self.conversation.messages[-MESSAGES_AT_ONCE:], None
+        if messages and self.conversation.store:
+            with suppress(StoreError):
+                messages, self._before = await self._stored(None)
+        self.transcript, self._earlier = Transcript(messages, self._tell, self.transcript.records), {}
+        self._tell_state()
+        self._tell("conversation", **self._snapshot())
+
+    async def _stored(self, before: int | None) -> tuple[list[Message], int | None]:
+        if not (store := self.conversation.store):
+            return [], None
+        excerpt = await asyncio.to_thread(store.excerpt, self.conversation.id, MESSAGES_AT_ONCE, before)
+        return from_records(excerpt.messages), excerpt.before
+
+    # Settings and alerts
+
+    async def configure(self, changes: dict[str, str]) -> None:
+        try:
+            await configure(self.conversation, changes)
+        finally:  # A change that could not be saved holds all the same.
+            self._tell_state()
+
+    async def dismiss(self, text: str) -> None:
+        self._set_rings([each for each in self._rings if each != text])
 
     async def _show_alerts(self) -> None:
         async for alert in self.conversation.alerts():
-            self.add("ring" if isinstance(alert, Ring) else "notice", alert.text)
+            self.transcript.add("ring" if isinstance(alert, Ring) else "notice", alert.text)
+            if isinstance(alert, Ring):
+                self._set_rings([*(each for each in self._rings if each != alert.text), alert.text][-MAX_RINGS:])
             if not self._outboxes:
                 Display().show(alert)
+            await self.catch_up()
 
-    def _recall(self) -> None:
-        """Draw the turns that were taken before the page was served."""
-        for message in self.conversation.messages:
-            if message.text:
-                self.add("user" if message.role == "user" else "reply", message.text)
-            for call, result in message.results:
-                self._show(Called(call=call))
-                self._show(Returned(call=call, result=result))
+    def _set_rings(self, texts: list[str]) -> None:
+        if texts != self._rings:
+            self._rings = texts
+            self._tell("rings", texts=texts)
 
-    def _keep(self, id: str, entry: Json | CallRecord) -> None:
-        self.entries[id] = entry
-        if len(self.entries) > MAX_ENTRIES:
-            # A running call stays, since it may yet ask for approval.
-            running = {record.id for record in self._calls.values()}
-            if oldest := next((each for each in self.entries if each not in running), None):
-                del self.entries[oldest]
-                self._tell("forget", id=oldest)
+    # News for the tabs
 
     def _state(self) -> Json:
-        return {"busy": self._turn is not None, "ready": self._model_is_ready, "model": self.conversation.model_name}
+        settings = changeable_settings(self.conversation)
+        return {"id": self.conversation.id, "busy": bool(self._turn), "ready": self._model_is_ready, **settings}
 
     def _snapshot(self) -> Json:
-        entries = [each.entry() if isinstance(each, CallRecord) else each for each in self.entries.values()]
-        return {"entries": entries, "state": self._state()}
+        return {"id": self.conversation.id, "entries": self.transcript.as_json(), "before": self._before}
+
+    def _tell_state(self) -> None:
+        self._tell("state", **self._state())
 
     def _tell(self, type: str, **fields: Any) -> None:
         for outbox in self._outboxes:

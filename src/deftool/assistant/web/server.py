@@ -1,8 +1,8 @@
-"""Who may reach the page. Its files hold nothing private; all else goes through one socket that needs the token."""
+"""Serving the page. Its files hold nothing private; all else goes through one socket, which has a gate."""
 
 import asyncio
+import hashlib
 import os
-import secrets
 import socket
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
@@ -21,15 +21,24 @@ from uvicorn.protocols.websockets.websockets_sansio_impl import WebSocketsSansIO
 
 from deftool.assistant.conversation import Conversation
 from deftool.assistant.settings import Settings
+from deftool.assistant.web.access import Gate
 from deftool.assistant.web.chat import Chat
 from deftool.assistant.web.speech import SpeechModels
-from deftool.assistant.web.tab import MAX_MESSAGE_BYTES, Tab
+from deftool.assistant.web.survey import Survey
+from deftool.assistant.web.tab import MAX_MESSAGE_BYTES, Common, Tab
+from deftool.assistant.web.workspace import Workspace
 
 HOST = "127.0.0.1"
 WRONG_TOKEN = 4401
 STATIC = Path(__file__).with_name("static")
 # Not from `mimetypes`: on Windows it reads the registry, which may call a script text/plain.
-MEDIA_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
+MEDIA_TYPES = {
+    ".html": "text/html",
+    ".css": "text/css",
+    ".js": "text/javascript",
+    ".svg": "image/svg+xml",
+    ".txt": "text/plain",
+}
 HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; "
     "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
@@ -44,13 +53,17 @@ HEADERS = {
 
 
 @asynccontextmanager
-async def serving(conversation: Conversation, settings: Settings, *, port: int = 0) -> AsyncIterator[str]:
+async def serving(
+    conversation: Conversation, settings: Settings, *, port: int = 0, workspace: Workspace | None = None
+) -> AsyncIterator[str]:
     """Serve the page while the block runs. Gives the link that opens it."""
-    token = secrets.token_urlsafe(24)
     with _listen(port) as listener:
+        gate = Gate(port := listener.getsockname()[1])
         async with Chat(conversation) as chat:
+            survey = Survey(conversation.tools)
+            common = Common(chat=chat, speech=SpeechModels(settings), survey=survey, workspace=workspace or Workspace())
             config = uvicorn.Config(
-                _application(chat, SpeechModels(settings), token),
+                _application(common, gate),
                 ws=WebSocketsSansIOProtocol,
                 ws_max_size=MAX_MESSAGE_BYTES,
                 ws_per_message_deflate=False,
@@ -63,7 +76,7 @@ async def serving(conversation: Conversation, settings: Settings, *, port: int =
             task = asyncio.create_task(server.serve([listener]))
             try:
                 # A browser sends the part after "#" to no server, so it is in no log and no Referer.
-                yield f"http://{HOST}:{listener.getsockname()[1]}/#token={token}"
+                yield f"http://{HOST}:{port}/#token={gate.token}"
             finally:
                 server.should_exit = True
                 await task
@@ -77,8 +90,12 @@ def _listen(port: int) -> socket.socket:
         raise OSError(f"Port {port} cannot be used: {reason}. Leave out --port to get a free one.") from error
 
 
-def _application(chat: Chat, speech: SpeechModels, token: str) -> Starlette:
-    files = {path.name: path for path in STATIC.iterdir() if path.suffix in MEDIA_TYPES}
+def _application(common: Common, gate: Gate) -> Starlette:
+    files = {
+        path.relative_to(STATIC).as_posix(): path for path in sorted(STATIC.rglob("*")) if path.suffix in MEDIA_TYPES
+    }
+    # A tab that comes back after an upgrade has to load the page again.
+    version = hashlib.sha256(b"".join(path.read_bytes() for path in files.values())).hexdigest()
 
     async def send_file(request: Request) -> Response:
         if path := files.get(request.path_params["name"] or "index.html"):
@@ -89,10 +106,10 @@ def _application(chat: Chat, speech: SpeechModels, token: str) -> Starlette:
         # The list of subprotocols is the one header of a socket that a page can set.
         offered = websocket.scope["subprotocols"]
         await websocket.accept("deftool" if "deftool" in offered else None)
-        if any(secrets.compare_digest(each.encode(), f"token.{token}".encode()) for each in offered):
-            await Tab(websocket, chat, speech).serve()
-        else:  # A page learns nothing from a refused handshake, but it can read a close code.
-            await websocket.close(WRONG_TOKEN, "Wrong token")
+        if gate.admits(offered):
+            await Tab(websocket, common).serve(return_key=gate.key.hex(), version=version)
+        else:  # A page learns nothing from a refused handshake, but it can read a close code and its reason.
+            await websocket.close(WRONG_TOKEN, gate.challenge)
 
     routes = [WebSocketRoute("/socket", open_socket), Route("/{name:path}", send_file)]
     return Starlette(routes=routes, middleware=[Middleware(_same_origin_only)])

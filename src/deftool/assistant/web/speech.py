@@ -6,6 +6,7 @@ import asyncio
 import base64
 from collections.abc import AsyncIterator
 from contextlib import aclosing
+from dataclasses import replace
 from typing import TYPE_CHECKING, Literal
 
 from deftool.assistant.events import Approval, Done, Event
@@ -36,9 +37,11 @@ class SpeechModels:
         self._loading = asyncio.Lock()
         self._loaded: tuple[Recognizer, Synthesizer] | None = None
 
-    async def get(self) -> tuple[Recognizer, Synthesizer]:
+    async def get(self, name: str) -> tuple[Recognizer, Synthesizer]:
+        """The recogniser is taught the assistant's `name`."""
         async with self._loading:
-            self._loaded = self._loaded or await load_models(self._settings)
+            if not self._loaded or self._loaded[0].name != name:
+                self._loaded = await load_models(replace(self._settings, name=name))
             return self._loaded
 
 
@@ -51,8 +54,8 @@ class Voice:
         self._events: asyncio.Queue[Event] | None = None
         self._asked: Approval | None = None
 
-    async def load(self) -> None:
-        await self._models.get()
+    async def load(self) -> tuple[Recognizer, Synthesizer]:
+        return await self._models.get(self._chat.conversation.settings.name)
 
     def record(self) -> asyncio.Queue[bytes]:
         """Begin to keep what is fed."""
@@ -79,7 +82,7 @@ class Voice:
         if not text:
             return "silence"
         if question:
-            self._chat.add("user", text)
+            self._chat.transcript.add("user", text)
             agrees = is_yes(text, name, question.call.name)
             question.answer(agrees or f"The user did not agree, and said: {text}")
         elif is_stop(text):
@@ -92,7 +95,7 @@ class Voice:
 
     async def speak(self) -> bool:
         """Say the turn up to its end or its next approval. True if that was a question."""
-        _, synthesizer = await self._models.get()
+        _, synthesizer = await self.load()
         last = ""
         async with aclosing(synthesizer.speak(self._words())) as sentences:
             async for speech in sentences:
@@ -105,7 +108,7 @@ class Voice:
 
     async def _hear(self, sound: asyncio.Queue[bytes]) -> str:
         try:
-            recognizer, _ = await self._models.get()
+            recognizer, _ = await self.load()
             from deftool.assistant.voice.listening import Listener
 
             listener = Listener(recognizer)

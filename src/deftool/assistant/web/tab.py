@@ -1,32 +1,46 @@
 """One open tab: the commands that it sends over its socket."""
 
 import asyncio
+import base64
 import json
 import logging
 from collections.abc import Awaitable, Callable, Coroutine
 from contextlib import suppress
-from typing import Any, TypeVar
+from dataclasses import dataclass
+from typing import Any, Literal
 
-from pydantic import BaseModel, ValidationError, validate_call
+from pydantic import BaseModel, NonNegativeInt, ValidationError, validate_call
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
-from deftool.assistant.events import Action, Approval, Progress
-from deftool.assistant.turn import STOPPED
+from deftool.assistant.models.base import ModelError
 from deftool.assistant.web.calls import CallRecord
 from deftool.assistant.web.chat import Chat
+from deftool.assistant.web.jobs import Jobs
 from deftool.assistant.web.outbox import Json, Outbox
 from deftool.assistant.web.speech import Outcome, SpeechModels, Voice
-from deftool.assistant.web.workbench import Survey
-from deftool.core import Call, ToolError, failure, mask
+from deftool.assistant.web.survey import Survey
+from deftool.assistant.web.workbench import Workbench
+from deftool.assistant.web.workspace import Workspace
+from deftool.assistant.welcome import places
+from deftool.core import ToolError, mask
 from deftool.extras import MissingExtra
 from deftool.formats import FORMATS
+from deftool.threads import in_thread
 
 MAX_MESSAGE_BYTES = 8 * 2**20
 MAX_REQUEST_CHARACTERS = 100_000
 MAX_COMMANDS_AT_ONCE = 200
 POLICY_VIOLATION = 1008
 
-T = TypeVar("T")
+
+@dataclass(frozen=True, kw_only=True)
+class Common:
+    """What all tabs share."""
+
+    chat: Chat
+    speech: SpeechModels
+    survey: Survey
+    workspace: Workspace
 
 
 class _Command(BaseModel, strict=True):
@@ -38,29 +52,39 @@ class _Command(BaseModel, strict=True):
 class Tab:
     """Each command runs beside the others and gets one reply. Closing the tab ends them, but not the chat's turn."""
 
-    def __init__(self, websocket: WebSocket, chat: Chat, speech: SpeechModels) -> None:
-        self._websocket, self._chat = websocket, chat
-        self._tools = chat.conversation.tools
-        self._outbox = Outbox()
-        self._voice = Voice(speech, chat, self._outbox)
+    def __init__(self, websocket: WebSocket, common: Common) -> None:
+        chat = self._chat = common.chat
+        self._websocket, self._workspace, self._outbox = websocket, common.workspace, Outbox()
+        self._voice = Voice(common.speech, chat, self._outbox)
+        bench = self._bench = Workbench(chat, common.survey, common.workspace, self._outbox)
         self._tasks: set[asyncio.Task[None]] = set()
-        self._stoppable: dict[str, asyncio.Task[Any]] = {}
-        self._runs: dict[str, CallRecord] = {}  # The workbench's last call of each tool.
-        self._surveys: dict[tuple[str, bool], asyncio.Task[Survey]] = {}
+        self._jobs = Jobs()
         commands: list[Callable[..., Awaitable[object]]] = [
-            self.ask, chat.stop, chat.new, self.answer, self.inspect,
-            self.overview, self.describe, self.run, self.stop_run,
+            self.ask, chat.stop, chat.dismiss, self.answer, self.inspect, self.download,
+            chat.new, chat.open, chat.restore, chat.delete, chat.conversations, chat.earlier,
+            self.configure, self.stop_configuring,
+            bench.overview, bench.diagnose, bench.describe, bench.is_saved, bench.run, bench.stop_run, bench.save_case,
             self.load_voice, self.listen, self.finish_listening, self.speak, self.hush,
         ]  # fmt: skip
         self._commands = {each.__name__: validate_call(config={"strict": True})(each) for each in commands}
 
-    async def serve(self) -> None:
-        name = self._chat.conversation.settings.name
-        self._outbox.put("hello", name=name, formats=FORMATS, max_bytes=MAX_MESSAGE_BYTES)
-        loop = asyncio.get_running_loop()
-        unsubscribe = self._tools.subscribe(lambda: loop.call_soon_threadsafe(self._note_change))
+    async def serve(self, **greeting: Any) -> None:
+        """`greeting` goes into the first message."""
+        conversation, outbox, loop = self._chat.conversation, self._outbox, asyncio.get_running_loop()
+        await self._chat.catch_up()
+        outbox.put(
+            "hello",
+            formats=FORMATS,
+            max_bytes=MAX_MESSAGE_BYTES,
+            places=places(conversation, self._workspace.plugins),
+            saves_cases=bool(self._workspace.write_case),
+            **greeting,
+        )
+        unsubscribe = conversation.tools.subscribe(
+            lambda: loop.call_soon_threadsafe(lambda: outbox.put("tools_changed", key="tools_changed"))
+        )
         try:
-            with self._chat.watched_by(self._outbox):
+            with self._chat.watched_by(outbox):
                 self._start(self._send_all())
                 await self._receive_all()
         finally:
@@ -71,69 +95,43 @@ class Tab:
 
     # The chat
 
-    async def ask(self, text: str) -> None:
+    async def ask(self, text: str, asking: str | None = None) -> None:
+        """`asking` is the call whose request for approval the user can see."""
         if len(text) > MAX_REQUEST_CHARACTERS:
             raise ToolError(f"That message is too long: the limit is {MAX_REQUEST_CHARACTERS:,} characters.")
-        await self._chat.ask(text)
+        await self._chat.ask(text, asking)
+
+    async def configure(self, changes: dict[str, str]) -> bool | None:
+        """True, or None if it was stopped while a model was loading."""
+
+        async def change() -> bool:
+            await self._chat.configure(changes)
+            return True
+
+        return await self._jobs.run("configure", change())
+
+    async def stop_configuring(self) -> None:
+        self._jobs.stop("configure")
+
+    # A call, in the chat or on the workbench
 
     async def answer(self, id: str, approved: bool) -> None:
         """Only the first answer counts, from whichever tab."""
         if question := self._record(id).question:
             question.answer(approved)
 
-    async def inspect(self, id: str) -> Json:
-        return self._record(id).whole()
+    async def inspect(self, id: str, more: NonNegativeInt = 0) -> Json:
+        return await in_thread(self._record(id).whole, more)
+
+    async def download(self, id: str, part: Literal["result", "file", "image"], index: NonNegativeInt = 0) -> Json:
+        """Over the socket, so that no address on the page's origin ever serves what a tool has made."""
+        file = await in_thread(self._record(id).file, part, index)
+        return {"name": file.name, "data": base64.b64encode(file.data).decode()}
 
     def _record(self, id: str) -> CallRecord:
-        record = self._chat.entries.get(id) or next((run for run in self._runs.values() if run.id == id), None)
-        if not isinstance(record, CallRecord):
+        if not (record := self._chat.record(id) or self._bench.record(id)):
             raise ToolError("That call is no longer kept.")
         return record
-
-    # The workbench
-
-    async def overview(self, format: str, strict: bool) -> Json:
-        return (await self._survey(format, strict)).overview()
-
-    async def describe(self, name: str, format: str, strict: bool) -> Json | None:
-        return (await self._survey(format, strict)).describe(name)
-
-    async def run(self, name: str, arguments: str) -> None:
-        record = self._runs[name] = CallRecord(Call(name=name, arguments=arguments))
-        loop = asyncio.get_running_loop()
-
-        def show(news: Action | Progress | None = None) -> None:
-            if news:
-                record.note(news)
-            self._outbox.put("run", key=record.id, name=name, entry=record.entry())
-
-        async def approve(call: Call) -> bool | str:
-            approval = record.approval = Approval(call=call)
-            show()
-            decision = await approval.decision
-            show()
-            return decision
-
-        show()
-        call = self._tools.acall(
-            name, arguments, approve=approve, listener=lambda news: loop.call_soon_threadsafe(show, news)
-        )
-        record.note(await self._unless_stopped(f"run {name}", call) or failure("failed", STOPPED))
-        show()
-
-    async def stop_run(self, name: str) -> None:
-        self._stop(f"run {name}")
-
-    async def _survey(self, format: str, strict: bool) -> Survey:
-        if format not in FORMATS:
-            raise ToolError(f"Unknown format. Use one of: {', '.join(FORMATS)}.")
-        if (format, strict) not in self._surveys:
-            self._surveys[format, strict] = asyncio.create_task(asyncio.to_thread(Survey, self._tools, format, strict))
-        return await self._surveys[format, strict]
-
-    def _note_change(self) -> None:
-        self._surveys.clear()
-        self._outbox.put("tools_changed", key="tools_changed")
 
     # The microphone
 
@@ -141,16 +139,16 @@ class Tab:
         await self._voice.load()
 
     async def listen(self) -> Outcome | None:
-        return await self._unless_stopped("voice", self._voice.listen(self._voice.record()))
+        return await self._jobs.run("voice", self._voice.listen(self._voice.record()))
 
     async def finish_listening(self) -> None:
         self._voice.feed(b"")
 
     async def speak(self) -> bool | None:
-        return await self._unless_stopped("voice", self._voice.speak())
+        return await self._jobs.run("voice", self._voice.speak())
 
     async def hush(self) -> None:
-        self._stop("voice")
+        self._jobs.stop("voice")
         self._voice.hush()
 
     # The socket
@@ -183,24 +181,10 @@ class Tab:
                 raise ToolError("Unknown command.")
             self._outbox.put("reply", id=command.id, value=await self._commands[command.command](**command.options))
         except Exception as error:
-            if not isinstance(error, ToolError | MissingExtra | OSError | ValidationError):
+            if not isinstance(error, ToolError | ModelError | MissingExtra | OSError | ValidationError):
                 logging.getLogger("deftool").exception("A command from the page failed")
             self._outbox.put("reply", id=command.id, error=mask(str(error) or type(error).__name__))
 
     def _start(self, work: Coroutine[Any, Any, None]) -> None:
         self._tasks.add(task := asyncio.create_task(work))
         task.add_done_callback(self._tasks.remove)
-
-    async def _unless_stopped(self, key: str, work: Coroutine[Any, Any, T]) -> T | None:
-        """Do `work` in place of any other with this key. None if it was stopped."""
-        self._stop(key)
-        task = self._stoppable[key] = asyncio.create_task(work)
-        try:
-            await asyncio.wait([task])
-        finally:
-            task.cancel()
-        return None if task.cancelled() else task.result()
-
-    def _stop(self, key: str) -> None:
-        if task := self._stoppable.pop(key, None):
-            task.cancel()

@@ -1,121 +1,83 @@
-"""What a plugin's author sees of the tools: where each is, what is wrong with it, and what a model is told."""
+"""One tab's workbench: looking at tools, running them, and saving a run as a case."""
 
-import ast
-import tokenize
-from functools import cache
-from pathlib import Path
+import asyncio
+from contextlib import suppress
 
-from deftool import formats
-from deftool.assistant.display import brief
-from deftool.assistant.web.calls import pretty
-from deftool.assistant.web.outbox import Json
-from deftool.core import DefinitionError, Problem, Tool
-from deftool.plugins import Definition, check
-from deftool.toolbox import Toolbox
-
-PACKAGE = Path(__file__).resolve().parents[2]
-BUILT_IN = "Built in"
-
-
-class Survey:
-    """The tools and their diagnostics at one moment, for one format. Making one blocks."""
-
-    def __init__(self, toolbox: Toolbox, format: str, strict: bool) -> None:
-        self._format, self._strict = format, strict
-        self._tools = {tool.name: tool for tool in toolbox.tools}
-        self._source, self._short = cache(_Source), cache(_short)
-        problems = sorted(check(toolbox, format, strict), key=lambda problem: problem.severity != "error")
-        troubled = {problem.path for problem in problems}
-        owners = {
-            (tool.path, line): tool.name
-            for tool in self._tools.values()
-            if tool.path in troubled
-            for line in self._source(tool.path).span(tool.line)
-        }
-        self._problems = [(problem, owners.get((problem.path, problem.line))) for problem in problems]
-
-    def overview(self) -> Json:
-        tools = [self._listed(tool) for tool in self._tools.values()]
-        return {
-            "tools": sorted(tools, key=lambda tool: tool["group"] == BUILT_IN),
-            "problems": [self._problem(problem, owner) for problem, owner in self._problems],
-        }
-
-    def describe(self, name: str) -> Json | None:
-        if (tool := self._tools.get(name)) is None:
-            return None
-        try:
-            spelled = {"definition": pretty(formats.definitions([tool], self._format, self._strict)[0])}
-        except DefinitionError as error:
-            spelled = {"refusal": "\n".join(problem.message for problem in error.problems)}
-        hints = [hint.replace("_", " ") for hint, holds in tool.hints.items() if holds]
-        return {
-            "name": name,
-            "description": tool.description,
-            "place": self._place(tool),
-            "marks": ["asks first"] * tool.confirm + hints,
-            "parameters": tool.parameters,
-            "source": self._source(tool.path).function(tool.line),
-            # An error elsewhere in its file may mean that this is the last version that worked.
-            "problems": [
-                self._problem(problem, owner)
-                for problem, owner in self._problems
-                if owner == name or (not owner and problem.path == tool.path and problem.severity == "error")
-            ],
-            **spelled,
-        }
-
-    def _listed(self, tool: Tool) -> Json:
-        file = self._short(tool.path)
-        return {
-            "name": tool.name,
-            "summary": brief(tool.description),
-            "group": BUILT_IN if file.startswith(f"{PACKAGE.name}/assistant/stock/") else file or "Other",
-            "place": self._place(tool),
-            "confirm": tool.confirm,
-        }
-
-    def _problem(self, problem: Problem, owner: str | None) -> Json:
-        place = self._place(problem)
-        return {
-            "place": place,
-            "severity": problem.severity,
-            "code": problem.code,
-            "message": problem.message,
-            "tool": owner,
-        }
-
-    def _place(self, thing: Tool | Problem) -> str:
-        return self._short(thing.path) + (f":{thing.line}" if thing.line else "")
+from deftool.assistant.events import Action, Approval, Progress
+from deftool.assistant.turn import STOPPED
+from deftool.assistant.web.calls import CallRecord
+from deftool.assistant.web.chat import Chat
+from deftool.assistant.web.jobs import Jobs
+from deftool.assistant.web.outbox import Json, Outbox
+from deftool.assistant.web.survey import Survey
+from deftool.assistant.web.workspace import Workspace
+from deftool.assistant.welcome import is_stock
+from deftool.core import Call, ToolError, failure, new_call_id
+from deftool.formats import FORMATS
+from deftool.threads import in_own_thread, in_thread
 
 
-class _Source:
-    """A Python file's functions. There are none if it cannot be read as it stands."""
+class Workbench:
+    def __init__(self, chat: Chat, survey: Survey, workspace: Workspace, outbox: Outbox) -> None:
+        self._chat, self._survey, self._workspace, self._outbox = chat, survey, workspace, outbox
+        self._tools = chat.conversation.tools
+        self._jobs = Jobs()
+        self._runs: dict[str, CallRecord] = {}  # The last call of each tool.
 
-    def __init__(self, path: str) -> None:
-        self._lines: list[str] = []
-        self._spans: dict[int, range] = {}
-        if not path.endswith(".py"):
-            return
-        try:
-            with tokenize.open(path) as file:
-                self._lines = file.readlines()
-            tree = ast.parse("".join(self._lines))
-        except (OSError, SyntaxError, ValueError, RecursionError):
-            return
-        for node in ast.walk(tree):
-            if isinstance(node, Definition):
-                first = min(each.lineno for each in (node, *node.decorator_list))
-                self._spans[first] = self._spans[node.lineno] = range(first, (node.end_lineno or first) + 1)
+    def record(self, id: str) -> CallRecord | None:
+        return next((run for run in self._runs.values() if run.id == id), None)
 
-    def span(self, line: int) -> range:
-        """The lines of the function that starts at `line`."""
-        return self._spans.get(line, range(0))
+    async def overview(self) -> Json:
+        return await in_thread(self._survey.overview)
 
-    def function(self, line: int) -> str:
-        return "".join(self._lines[number - 1] for number in self.span(line))
+    async def diagnose(self, format: str, strict: bool) -> list[Json]:
+        return await in_own_thread(lambda: self._survey.diagnose(_known(format), strict))
+
+    async def describe(self, name: str, format: str, strict: bool) -> Json | None:
+        return await in_thread(self._survey.describe, name, _known(format), strict)
+
+    async def is_saved(self, name: str) -> bool:
+        return await in_thread(self._survey.is_saved, name)
+
+    async def run(self, name: str, arguments: str) -> None:
+        record = self._runs[name] = CallRecord(Call(name=name, arguments=arguments, id=new_call_id()))
+        loop = asyncio.get_running_loop()
+
+        def show(news: Action | Progress | None = None) -> None:
+            if news:
+                record.note(news)
+            self._outbox.put("run", key=record.id, name=name, entry=record.entry())
+
+        def hear(news: Action | Progress) -> None:
+            with suppress(RuntimeError):  # A stopped tool's thread can outlive the event loop.
+                loop.call_soon_threadsafe(show, news)
+
+        async def approve(call: Call) -> bool | str:
+            approval = record.approval = Approval(call=call)
+            show()
+            decision = await approval.decision
+            show()
+            return decision
+
+        show()
+        call = self._tools.acall(name, arguments, call_id=record.call.id, approve=approve, listener=hear)
+        record.note(await self._jobs.run(name, call) or failure("failed", STOPPED))
+        show()
+        await self._chat.catch_up()
+
+    async def stop_run(self, name: str) -> None:
+        self._jobs.stop(name)
+
+    async def save_case(self, name: str, say: str, file: str) -> str:
+        """Add the tool's last run to a cases file. Gives the command that tests it."""
+        run = self._runs.get(name)
+        if not (run and (call := await in_thread(self._tools.check, run.call))):
+            raise ToolError("The tool does not take these arguments, so they cannot be the right ones in a case.")
+        self._workspace.add_case(file, say, call)
+        return self._workspace.test_command(file, stock=is_stock(self._tools[name]))
 
 
-def _short(path: str) -> str:
-    folder = PACKAGE.parent if Path(path).is_relative_to(PACKAGE) else Path.cwd()
-    return Path(path).relative_to(folder).as_posix() if Path(path).is_relative_to(folder) else path
+def _known(format: str) -> str:
+    if format not in FORMATS:
+        raise ToolError(f"Unknown format. Use one of: {', '.join(FORMATS)}.")
+    return format

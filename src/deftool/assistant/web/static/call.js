@@ -1,6 +1,7 @@
 // One call of a tool, in the chat or on the workbench: its state, action lines, approval, arguments and result.
 
 import { announce, button, code, count, element, fill, icon } from "./dom.js";
+import { download, picture, resultView } from "./result.js";
 import { request } from "./socket.js";
 
 const STATES = {
@@ -14,6 +15,7 @@ const STATES = {
   unknown_tool: ["alert", "Unknown tool"],
   timeout: ["alert", "Timed out"],
   crashed: ["alert", "Crashed"],
+  lost: ["cross", "Connection lost"],
 };
 
 /** `update` takes each newer record of the call. Arguments, result and images are fetched when the card is opened. */
@@ -23,13 +25,14 @@ export function callCard({ open = false, onload = () => {} } = {}) {
   const details = element("details", { open, ontoggle: load }, summary, body);
   const actions = element("ul", { className: "actions" });
   const progress = element("div", { className: "progress" });
+  const files = element("div", { className: "files" });
   const approval = element("div", { className: "approval", role: "group" });
-  const node = element("div", { className: "call" }, details, actions, progress, approval);
+  const node = element("div", { className: "call" }, details, actions, progress, files, approval);
   let call = {};
   let loaded;
 
   async function load() {
-    if (!details.open || loaded === call.state) return;
+    if (!details.open || loaded === call.state || call.state === "lost") return;
     const state = (loaded = call.state);
     const whole = await request("inspect", { id: call.id }).catch((error) => {
       loaded = null;
@@ -40,9 +43,12 @@ export function callCard({ open = false, onload = () => {} } = {}) {
       body,
       state !== "asking" && [label("Arguments"), code(whole.arguments, { json: true })],
       whole.actions.length > 0 && [label("All actions"), code(whole.actions.join("\n"))],
-      whole.result && [label("Result"), code(whole.result)],
-      whole.images.map((src, index) => element("img", { src, alt: `Image ${index + 1} from ${call.name}` })),
+      whole.result && resultView(call.id, whole.result),
+      whole.images.map((src, index) => picture(call.id, call.name, src, index)),
+      whole.traceback && [label("Traceback"), atItsEnd(whole.traceback)],
+      whole.printed && [label("Printed"), atItsEnd(whole.printed)],
     );
+    for (const pre of body.querySelectorAll(".log pre")) pre.scrollTop = pre.scrollHeight;
     onload();
   }
 
@@ -65,6 +71,7 @@ export function callCard({ open = false, onload = () => {} } = {}) {
       element("span", { className: "state" }, words),
       icon("chevron"),
     );
+    fill(files, call.files.map((file, index) => fileButton(call.id, file, index)));
     if (approval.contains(document.activeElement)) summary.focus();
     approval.ariaLabel = `Approval for ${call.name}`;
     fill(approval, call.state === "asking" && question(call));
@@ -77,6 +84,14 @@ export function callCard({ open = false, onload = () => {} } = {}) {
 }
 
 const label = (text) => element("p", { className: "label" }, text);
+
+/** Text whose last lines matter most. */
+const atItsEnd = (text) => Object.assign(code(text.trimEnd()), { className: "code log" });
+
+function fileButton(id, { name, about }, index) {
+  const words = [element("span", { className: "name" }, name), element("span", { className: "about" }, about)];
+  return Object.assign(button("", () => download(id, "file", index), icon("download"), words), { ariaLabel: `Download ${name}` });
+}
 
 function progressBar({ fraction, message }) {
   const bar = element("progress", { ariaLabel: "Progress" });

@@ -12,9 +12,6 @@ export function listTools(next) {
   tools = next;
   filter.placeholder = `Search ${count(tools.length, "tool")}`;
   draw();
-  const cards = tools.slice(0, 4).map(({ name, summary }) =>
-    element("a", { href: toolAddress(name) }, element("code", {}, name), element("span", {}, summary)));
-  fill(byId("suggestions"), cards);
 }
 
 export function markTool(name) {
@@ -29,10 +26,12 @@ export function markTool(name) {
 }
 
 function draw() {
-  const words = filter.value.toLowerCase().split(/\s+/);
+  const words = filter.value.toLowerCase().split(/\s+/).filter(Boolean);
   const matches = ({ name, summary, place }) => words.every((word) => `${name} ${summary} ${place}`.toLowerCase().includes(word));
   const focused = list.contains(document.activeElement) && document.activeElement.hash;
-  const groups = [...Map.groupBy(tools.filter(matches), ({ group }) => group)].map(([group, members]) => [
+  // A group stands where its best match would.
+  const found = tools.filter(matches).sort((a, b) => rank(a.name, words) - rank(b.name, words));
+  const groups = [...Map.groupBy(found, ({ group }) => group)].map(([group, members]) => [
     element("h2", { title: group }, group),
     element("ul", {}, members.map(item)),
   ]);
@@ -40,6 +39,13 @@ function draw() {
   fill(list, groups.length ? groups : element("p", {}, nothing));
   markTool(current);
   if (focused) [...list.querySelectorAll("a")].find((link) => link.hash === focused)?.focus();
+}
+
+/** Lower is better: the very name, its start, any part of it, and then the description or the file. */
+function rank(name, words) {
+  const [plain, wanted] = [name, words.join("")].map((text) => text.toLowerCase().replace(/[_.-]/g, ""));
+  const inName = words.every((word) => name.toLowerCase().includes(word));
+  return [name === filter.value.trim(), plain === wanted, plain.startsWith(wanted), inName, true].indexOf(true);
 }
 
 function item({ name, summary, place, confirm }) {

@@ -31,14 +31,15 @@ export const iconButton = (name, label, onclick) =>
 export const count = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
 
 /** Preformatted text with a button that copies it. */
-export function code(text, { json = false } = {}) {
+export function code(text, { json = false, label = "", copies = true } = {}) {
   const copy = iconButton("copy", "Copy", async () => {
     await navigator.clipboard.writeText(text);
     announce("Copied");
     fill(copy, icon("check"));
     setTimeout(() => fill(copy, icon("copy")), 1500);
   });
-  return element("div", { className: "code" }, element("pre", { tabIndex: 0 }, json ? coloured(text) : text), copy);
+  const pre = element("pre", { tabIndex: 0 }, json ? coloured(text) : text);
+  return element("div", { className: "code" }, label && element("p", { className: "label" }, label), pre, copies && copy);
 }
 
 function coloured(json) {
@@ -69,13 +70,12 @@ export function announce(text) {
   setTimeout(() => line.remove(), 10_000);
 }
 
-/** A message over every view. It stays until dismissed, or until the same one comes again. */
-export function toast(text, kind = "alert", onclose = () => {}) {
-  for (const old of byId("toasts").children) if (old.textContent === text) old.remove();
-  const dismiss = iconButton("cross", "Dismiss", () => {
-    node.remove();
-    onclose();
-  });
-  const node = element("div", { className: `toast ${kind}` }, icon(kind), element("span", {}, text), dismiss);
-  byId("toasts").append(node);
+/** Make a loader of which only the latest answer is drawn. */
+export function latest(load, draw) {
+  let turn = 0;
+  return async () => {
+    const mine = ++turn;
+    const value = await load();
+    if (mine === turn) draw(value);
+  };
 }

@@ -1,7 +1,8 @@
 // A form made from a tool's schema.
 //
-// A field is {node, read}. `read` gives JSON text, so that a long integer keeps its digits, or undefined if the field
-// is blank. What is typed goes into `draft`, a tree that outlives the form, so a new form can start from it.
+// A field is {node, read, empty}. `read` gives JSON text, so that a long integer keeps its digits, or undefined if the
+// field is blank. `empty`, if there is one, gives what stands for a blank where a value is required.
+// What is typed goes into `draft`, a tree that outlives the form, so a new form can start from it.
 // Nothing is validated here: the tool's own refusal is what a plugin's author wants to see.
 
 import { button, element, fill, icon, iconButton, submitOnEnter } from "./dom.js";
@@ -12,12 +13,21 @@ const LIMITS = {
 };
 let lastId = 0;
 
+/** What is typed in `node` cannot be written as JSON without losing some of it. */
+export class Unsendable extends Error {
+  constructor(message, node) {
+    super(message);
+    this.node = node;
+  }
+}
+
 export function argumentsField(schema, draft) {
   return objectField(schema, { draft, path: "", required: true, definitions: schema.$defs, seen: [] });
 }
 
 /** `place` says where a field stands: its draft, its path, whether it is required, and the references above it. */
 function field(schema, place) {
+  if (typeof schema !== "object") return textField({}, place);
   if (schema.$ref) return referenceField(schema, place);
   if (schema.anyOf) return unionField(schema, place);
   if (schema.type === "null") return { node: element("code", {}, "null"), read: () => "null" };
@@ -25,10 +35,22 @@ function field(schema, place) {
   if (schema.enum) return choiceField(schema.enum, schema, place);
   if (schema.type === "boolean") return choiceField([true, false], schema, place);
   if (schema.prefixItems) return tupleField(schema, place);
-  if (schema.type === "array") return listField(schema, place);
-  if (schema.properties) return objectField(schema, place);
-  if (schema.type === "object") return mapField(schema, place);
+  if (schema.type === "array") return emptiable(listField(schema, place), "[]", "list", schema, place);
+  if (schema.properties && !isMap(schema)) return objectField(schema, place);
+  if (schema.type === "object") return emptiable(mapField(schema, place), "{}", "map", schema, place);
+  if (schema.type === "string" && schema.default) return emptiable(textField(schema, place), '""', "string", schema, place);
   return textField(schema, place);
+}
+
+const isMap = ({ properties, additionalProperties }) => additionalProperties && !Object.keys(properties).length;
+
+/** A blank means the default, so an empty value has to be asked for. */
+function emptiable(inner, json, noun, schema, { draft, path, required }) {
+  if (required || JSON.stringify(schema.default) === json) return inner;
+  const box = element("input", { type: "checkbox", checked: draft.emptied, ariaLabel: `Send ${path} empty`, onchange: () => (draft.emptied = box.checked) });
+  const otherwise = schema.default && noun !== "string" && `, not the default ${shown(schema.default)}`;
+  const node = element("div", { className: "emptiable" }, inner.node, element("label", {}, box, `Send an empty ${noun}`, otherwise));
+  return { node, read: () => inner.read() ?? (box.checked ? json : undefined) };
 }
 
 function inside(place, key, required, draft = branch(place.draft, key)) {
@@ -39,7 +61,6 @@ function inside(place, key, required, draft = branch(place.draft, key)) {
 const branch = (draft, key) => (draft[`.${key}`] ??= {});
 const shown = (value) => (typeof value === "string" && value ? value : JSON.stringify(value));
 const defaultText = (schema) => ("default" in schema ? `Default: ${shown(schema.default)}` : "");
-const blank = (place, empty) => (place.required ? empty : undefined);
 
 function isJson(text) {
   try {
@@ -79,7 +100,7 @@ function unionField({ anyOf, ...shared }, place) {
   // A blank already means null, unless the default is something else.
   if (kinds.length === 1 && (shared.default ?? null) === null) {
     const { node, read } = field({ ...shared, ...kinds[0] }, { ...place, required: false });
-    return { node, read: () => read() ?? blank(place, "null") };
+    return { node, read, empty: () => "null" };
   }
   const holder = element("div");
   const options = anyOf.map((option, index) => element("option", { value: index }, typeName(option)));
@@ -92,7 +113,7 @@ function unionField({ anyOf, ...shared }, place) {
   }
   picker.selectedIndex = place.draft.option < anyOf.length ? place.draft.option : 0;
   pick();
-  return { node: element("div", { className: "union" }, picker, holder), read: () => chosen.read() };
+  return { node: element("div", { className: "union" }, picker, holder), read: () => chosen.read(), empty: () => chosen.empty?.() };
 }
 
 /** A type inside itself is unfolded only when asked, or the form would never end. */
@@ -112,23 +133,25 @@ function referenceField({ $ref, ...shared }, place) {
 function objectField(schema, place) {
   const members = Object.entries(schema.properties).map(([name, property]) => {
     const required = schema.required?.includes(name);
-    const { node, read } = field(property, inside(place, name, required));
-    return { name, read, node: labelled(name, property, required, node) };
+    const member = field(property, inside(place, name, required));
+    return { ...member, name, required, node: labelled(name, property, required, member.node) };
   });
-  const read = () => {
-    const given = members.map(({ name, read }) => [JSON.stringify(name), read()]).filter(([, json]) => json);
-    // Required lists read as empty ones. They alone do not bring an optional object into the call.
-    if (!place.required && given.every(([, json]) => ["[]", "{}", "null"].includes(json))) return undefined;
-    return `{${given.map((pair) => pair.join(": ")).join(", ")}}`;
+  const write = (values) => {
+    const given = members.map(({ name, required, empty }, at) => [JSON.stringify(name), values[at] ?? (required && empty?.())]);
+    return `{${given.filter(([, json]) => json).map((pair) => pair.join(": ")).join(", ")}}`;
   };
-  return { node: group(place, members.map(({ node }) => node)), read };
+  const read = () => {
+    const values = members.map(({ read }) => read());
+    return values.some(Boolean) ? write(values) : undefined;
+  };
+  return { node: group(place, members.map(({ node }) => node)), read, empty: () => write([]) };
 }
 
 function tupleField(schema, place) {
-  const items = schema.prefixItems.map((item, index) => field(item, inside(place, index, false)));
+  const items = schema.prefixItems.map((item, index) => field(item, inside(place, index, true)));
   const read = () => {
     const given = items.map(({ read }) => read());
-    return given.some(Boolean) ? `[${given.map((json) => json ?? "null").join(", ")}]` : undefined;
+    return given.some(Boolean) ? `[${given.map((json, at) => json ?? items[at].empty?.() ?? "null").join(", ")}]` : undefined;
   };
   return { node: group(place, element("div", { className: "row" }, items.map(({ node }) => node))), read };
 }
@@ -140,7 +163,14 @@ function mapField({ additionalProperties: values, propertyNames: keys }, place) 
     const key = field({ ...keys, type: "string", enum: keys?.enum?.map(String) }, inside(row, "key", true));
     const value = field(typeof values === "object" ? values : {}, inside(row, "value", true));
     key.node.placeholder = "Key";
-    return { node: [key.node, value.node], read: () => key.read() && `${key.read()}: ${value.read() ?? "null"}` };
+    const read = (taken) => {
+      const [name, json] = [key.read(), value.read()];
+      if (json && !name) throw new Unsendable(`A row of ${place.path} has a value but no key.`, key.node);
+      if (taken.has(name)) throw new Unsendable(`${place.path} has the key ${name} twice.`, key.node);
+      if (name) taken.add(name);
+      return name && `${name}: ${json ?? value.empty?.() ?? "null"}`;
+    };
+    return { node: [key.node, value.node], read };
   });
 }
 
@@ -166,10 +196,11 @@ function rowsField(place, [open, close], makeRow) {
   }
   draw();
   const read = () => {
-    const given = rows.map(({ read }) => read()).filter(Boolean);
-    return given.length ? open + given.join(", ") + close : blank(place, open + close);
+    const keys = new Set();
+    const given = rows.map(({ read }) => read(keys)).filter(Boolean);
+    return given.length ? open + given.join(", ") + close : undefined;
   };
-  return { node: group(place, list, add), read };
+  return { node: group(place, list, add), read, empty: () => open + close };
 }
 
 const group = ({ path }, ...children) =>
@@ -180,8 +211,9 @@ const addButton = ({ path }, onclick) =>
 
 const focusIn = (node) => node.querySelector("textarea, select, button")?.focus();
 
-function labelled(name, schema, required, control) {
-  const limits = Object.keys(LIMITS).filter((key) => key in schema).map((key) => `${LIMITS[key]} ${schema[key]}`);
+function labelled(name, schema, required, node) {
+  const control = node.matches(".emptiable") ? node.firstChild : node;
+  const limits = Object.keys(LIMITS).filter((key) => schema[key] !== undefined).map((key) => `${LIMITS[key]} ${schema[key]}`);
   const type = element("span", { className: "type" }, [typeName(schema), ...limits].join(", "));
   const help = element("p", { className: "help", id: `help-${++lastId}` }, schema.description);
   control.id = `field-${lastId}`;
@@ -189,14 +221,15 @@ function labelled(name, schema, required, control) {
   if (control.name) control.ariaRequired = Boolean(required);
   const mark = !required && element("span", { className: "optional" }, "optional");
   const label = element("label", { htmlFor: control.id }, element("code", {}, name), type, mark);
-  return element("div", { className: "field" }, label, help, control);
+  return element("div", { className: "field" }, label, help, node);
 }
 
 function typeName(schema) {
+  if (schema.title) return schema.title;
   if (schema.$ref) return schema.$ref.split("/").at(-1);
   if (schema.anyOf) return schema.anyOf.map(typeName).join(" or ");
   if (schema.prefixItems) return "tuple";
   if (schema.type === "array") return `list of ${typeName(schema.items ?? {})}`;
-  const tag = Object.values(schema.properties ?? {}).find((property) => "const" in property);
+  const tag = Object.values(schema.properties ?? {}).find((property) => property.const !== undefined);
   return tag ? shown(tag.const) : (schema.format ?? schema.type ?? "any");
 }

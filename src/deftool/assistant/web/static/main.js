@@ -1,9 +1,14 @@
 // Start-up, the theme, and which view the address stands for.
 
-import "./chat.js";
-import { byId, toast } from "./dom.js";
-import { connect, on, Refusal } from "./socket.js";
+import { nameView } from "./attention.js";
+import "./composer.js";
+import { showConversations } from "./conversations.js";
+import { byId } from "./dom.js";
+import "./settings.js";
+import { connect, on } from "./socket.js";
 import { showTool } from "./workbench.js";
+
+const TITLES = { chat: "", history: "History", workbench: "Workbench", settings: "Settings", tool: "" };
 
 /** Move the link's token out of the address bar, where it could be seen or copied. */
 function takeToken() {
@@ -12,15 +17,25 @@ function takeToken() {
   return token;
 }
 
+function decoded(text) {
+  try {
+    return decodeURIComponent(text);
+  } catch {
+    return text;
+  }
+}
+
 function route() {
-  const [, place, name] = location.hash.match(/^#(workbench|tool(?=\/))\/?(.*)/) ?? [];
+  const [, place, name] = location.hash.match(/^#(history|workbench|settings|tool(?=\/.))\/?(.*)/) ?? [];
   const view = (document.body.dataset.view = place ?? "chat");
-  for (const id of ["chat", "workbench", "tool"]) byId(id).hidden = id !== view;
-  byId("to-chat").ariaCurrent = view === "chat" ? "page" : null;
-  byId("to-workbench").ariaCurrent = view === "workbench" ? "page" : null;
-  showTool(view === "tool" ? decodeURIComponent(name) : null);
+  for (const id in TITLES) byId(id).hidden = id !== view;
+  for (const link of document.querySelectorAll("header nav a")) link.ariaCurrent = link.hash === `#${view}` ? "page" : null;
+  const tool = view === "tool" ? decoded(name) : null;
+  nameView(tool ?? TITLES[view]);
+  showTool(tool);
+  if (view === "history") showConversations();
   // On a touch screen, focus in the message box would cover half the page with a keyboard.
-  if (view !== "chat") byId(view).querySelector("h1").focus();
+  if (view !== "chat") byId(view).querySelector("h1").focus({ preventScroll: true });
   else if (matchMedia("(hover: hover)").matches) byId("message").focus();
 }
 
@@ -32,15 +47,11 @@ byId("theme").onclick = () => {
   localStorage.setItem("theme", root.style.colorScheme);
 };
 
-on("hello", ({ name }) => {
-  document.title = byId("name").textContent = name;
-  byId("message").placeholder = `Message ${name}`;
+on("state", ({ name, model }) => {
+  byId("name").textContent = name;
+  byId("model").textContent = byId("model").title = model;
 });
 
-addEventListener("unhandledrejection", (event) => {
-  toast(event.reason.message);
-  if (event.reason instanceof Refusal) event.preventDefault();
-});
 addEventListener("hashchange", () => {
   const token = takeToken();
   if (token) connect(token);

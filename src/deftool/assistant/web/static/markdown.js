@@ -1,107 +1,123 @@
 // The Markdown that models write, as DOM nodes. HTML in it stays text, and its images are never fetched.
+//
+// A reply may hold a password, a path or a sum, so a mark that could be part of one is shown as it was written.
 
 import { code, element } from "./dom.js";
+import markdownIt from "./vendor/markdown-it.js";
 
-const MAX_DEPTH = 8;
-const FENCE = /^( *)(`{3,}|~{3,})[^`]*$/;
-const HEADING = /^#{1,6} +(.*)/;
-const RULE = /^ *([-*_])(?: *\1){2,} *$/;
-const QUOTE = /^ *> ?/;
-const ITEM = /^( *)(?:[-*+•]|(\d{1,9})[.)]) +/;
-const TABLE_RULE = /^(?=.*\|)(?=.*-)[ |:-]+$/;
+const UNSPACED = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{sc=Thai}，。：；！？、（）「」]/u;
+const BEFORE_EMPHASIS = /[\s([{"'“‘«*_~—–\p{Extended_Pictographic}\uFE0F]/u;
+const AFTER_EMPHASIS = /[\s)\]}"'”’»*_~—–.,;:!?…/-]/u;
+const MARKS = /[\s*_~`#>|+:[\]()!<."'\\-]/g;
+// Two of Unicode's noncharacters stand around the number of a piece that the parser must not see.
+const HIDDEN = /\uFDD0(\d+)\uFDD1/g;
 
-// Spans have a bounded length, so that a reply full of unclosed marks is still read in linear time.
-const INLINE = new RegExp(
-  [
-    /\\(?<escaped>[\\`*_~[\]|#])/,
-    /(?<ticks>`{1,2})(?<literal>[^`].{0,500}?)\k<ticks>/,
-    /!?\[(?<label>[^[\]]{1,300})\]\((?<target>https?:\/\/(?:[^\s()]|\([^\s()]{0,100}\)){1,2000})\)/,
-    /(?<address>https?:\/\/[^\s<>"`*]{0,2000}[\w/=#-])/,
-    /\*\*(?<strong>[^\s*].{0,500}?(?<!\s)|\*[^*]{1,500}\*)\*\*(?!\*)/,
-    /~~(?<del>[^\s~].{0,500}?)~~/,
-    /(?<![\w*])(?<mark>[*_])(?<em>[^\s*_].{0,500}?)(?<!\s)\k<mark>(?![\w*])/,
-  ]
-    .map((pattern) => pattern.source)
-    .join("|"),
-  "g",
-);
+const parser = markdownIt({ html: false, linkify: true, maxNesting: 20 });
+parser.disable(["reference", "entity", "lheading", "text_join"]);
+parser.linkify.set({ fuzzyLink: false, fuzzyEmail: false });
+parser.normalizeLink = parser.normalizeLinkText = (address) => address;
+parser.validateLink = (address) => /^https?:\/\//i.test(address);
 
-export const markdown = (text) => blocks(text.split(/\r?\n/), 0);
+// CommonMark finds emphasis inside words too, as in Sun**42**moon, (2+3)*4*(5+6) and __init__.
+parser.inline.State = class extends parser.inline.State {
+  scanDelims(start, canSplitWord) {
+    const run = super.scanDelims(start, canSplitWord);
+    const before = [...this.src.slice(Math.max(start - 2, 0), start)].at(-1) ?? " ";
+    const after = this.src[start + run.length] ?? " ";
+    const isName = this.src[start] === "_" && run.length > 1;
+    run.can_open &&= !isName && (BEFORE_EMPHASIS.test(before) || UNSPACED.test(before));
+    run.can_close &&= !isName && (AFTER_EMPHASIS.test(after) || UNSPACED.test(after));
+    return run;
+  }
+};
 
-function blocks(lines, depth) {
-  if (depth > MAX_DEPTH) return [lines.join("\n")];
-  const nodes = [];
-  let at = 0;
-  const takeWhile = (belongs) => {
-    const start = at;
-    while (at < lines.length && belongs(lines[at])) at++;
-    return lines.slice(start, at);
-  };
-  const atTable = () => lines[at].includes("|") && TABLE_RULE.test(lines[at + 1] ?? "");
-  const inParagraph = (line) => line.trim() && ![FENCE, HEADING, RULE, QUOTE, ITEM].some((start) => start.test(line));
+/** The blocks of `source`. Wherever one of `quotations` stands in it, that is text. */
+export function markdown(source, quotations = []) {
+  const pieces = [];
+  const hide = (piece) => `\uFDD0${pieces.push(piece) - 1}\uFDD1`;
+  const reveal = (text) => text.replace(HIDDEN, (_, number) => pieces[number]);
+  let text = source.replace(/[\uFDD0\uFDD1]/g, hide);
+  for (const quotation of quotations.toSorted((a, b) => b.length - a.length)) text = text.replaceAll(quotation, hide);
+  text = text.replace(/\r\n?/g, "\n").replace(/\\(?=\n)/g, hide);
 
-  while (at < lines.length) {
-    const line = lines[at];
-    let match;
-    if (!line.trim()) {
-      at++;
-    } else if ((match = line.match(FENCE))) {
-      at++;
-      const body = takeWhile((each) => !each.trim().startsWith(match[2]));
-      nodes.push(code(body.map((each) => dedent(each, match[1].length)).join("\n")));
-      at++;
-    } else if ((match = line.match(HEADING))) {
-      nodes.push(element("h2", {}, inline(match[1])));
-      at++;
-    } else if (RULE.test(line)) {
-      nodes.push(element("hr"));
-      at++;
-    } else if (QUOTE.test(line)) {
-      const quoted = takeWhile((each) => QUOTE.test(each)).map((each) => each.replace(QUOTE, ""));
-      nodes.push(element("blockquote", {}, blocks(quoted, depth + 1)));
-    } else if ((match = line.match(ITEM))) {
-      const [, margin, number] = match;
-      const list = number ? element("ol", { start: Number(number) }) : element("ul");
-      while ((match = lines[at]?.match(ITEM)) && !match[2] === !number) {
-        const first = lines[at++].slice(match[0].length);
-        const rest = takeWhile((each) => !each.trim() || indent(each) > margin.length + 1);
-        list.append(element("li", {}, blocks([first, ...rest.map((each) => dedent(each, match[0].length))], depth + 1)));
-      }
-      nodes.push(list);
-    } else if (atTable()) {
-      at += 2;
-      const rows = takeWhile((each) => each.includes("|")).map((each) => row(each, "td"));
-      nodes.push(element("table", {}, row(line, "th"), rows));
+  const lines = text.split("\n");
+  return topLevel(parser.parse(text, {})).map((tokens) => {
+    const written = reveal(lines.slice(...tokens[0].map).join("\n"));
+    let shown = "";
+    const nodes = build(tokens, (piece) => ((shown += piece = reveal(piece)), piece), reveal);
+    // The parser drops the cells that a table's head has no room for, and what is nested too deeply.
+    return shown.replace(MARKS, "").length < written.replace(MARKS, "").length ? element("p", { dir: "auto" }, written) : nodes[0];
+  });
+}
+
+function topLevel(tokens) {
+  const blocks = [];
+  for (const token of tokens) {
+    if (token.level === 0 && token.nesting >= 0) blocks.push([]);
+    blocks.at(-1).push(token);
+  }
+  return blocks;
+}
+
+/** `keep` is given each piece of the source that ends up in sight, and returns it as it is to be shown. */
+function build(tokens, keep, reveal, inLink = false) {
+  const open = [new DocumentFragment()];
+  for (const token of tokens) {
+    if (token.nesting < 0) {
+      const node = open.pop();
+      if (node.href && !node.textContent.trim()) node.append(node.getAttribute("href"));
+    } else if (token.nesting > 0) {
+      open.push(open.at(-1).appendChild(container(token, keep, reveal)));
     } else {
-      const paragraph = takeWhile((each) => inParagraph(each) && !atTable());
-      nodes.push(element("p", { dir: "auto" }, inline(paragraph.join("\n"))));
+      for (const node of leaf(token, keep, reveal, inLink || open.some((each) => each.href))) open.at(-1).append(node);
     }
   }
-  return nodes;
+  return [...open[0].childNodes];
 }
 
-const indent = (line) => line.length - line.trimStart().length;
-const dedent = (line, width) => line.slice(Math.min(width, indent(line)));
-
-function row(line, tag) {
-  const cells = line.trim().replace(/^\||\|$/g, "").split(/(?<!\\)\|/);
-  return element("tr", {}, cells.map((cell) => element(tag, {}, inline(cell.trim()))));
-}
-
-function inline(text) {
-  const nodes = [];
-  let at = 0;
-  for (const match of text.matchAll(INLINE)) {
-    nodes.push(text.slice(at, match.index), span(match.groups));
-    at = match.index + match[0].length;
+function container(token, keep, reveal) {
+  switch (token.type) {
+    case "link_open":
+      return link((token.info === "auto" ? reveal : keep)(token.attrGet("href")), keep(token.attrGet("title") ?? ""));
+    case "heading_open":
+      return element(token.tag < "h3" ? "h2" : "h3", { dir: "auto" });
+    case "paragraph_open":
+      return element("p", { dir: "auto" });
+    case "list_item_open":
+      return element("li", token.info ? { value: Number(keep(token.info)) } : {});
+    default:
+      return element(token.tag, token.attrGet("style") ? { className: token.attrGet("style").replace("text-align:", "") } : {});
   }
-  return [...nodes, text.slice(at)];
 }
 
-function span({ escaped, literal, label, target, address, strong, del, em }) {
-  if (escaped) return escaped;
-  if (literal) return element("code", {}, literal);
-  const href = target ?? address;
-  if (href) return element("a", { href, title: href, target: "_blank", rel: "noopener noreferrer" }, label ?? address);
-  return element(strong ? "strong" : del ? "del" : "em", {}, inline(strong ?? del ?? em));
+function leaf(token, keep, reveal, inLink) {
+  switch (token.type) {
+    case "inline":
+      return build(token.children, keep, reveal);
+    case "text_special": // The backslash of an escape stays, since it may be a path's.
+      return [keep(token.markup)];
+    case "softbreak":
+    case "hardbreak":
+      return ["\n"];
+    case "hr":
+      return [element("hr")];
+    case "code_inline":
+      return [element("code", {}, keep(token.content))];
+    case "fence":
+    case "code_block":
+      return [code(keep(token.content).replace(/\n$/, ""), { label: keep(token.info).trim() })];
+    case "image": {
+      const [address, title] = ["src", "title"].map((name) => keep(token.attrGet(name) ?? ""));
+      const words = build(token.children, keep, reveal, true);
+      const node = inLink ? element("span", { title: `${title}\n${address}`.trim() }) : link(address, title);
+      return [Object.assign(node, { textContent: words.map((each) => each.textContent).join("") || address })];
+    }
+    default:
+      return [keep(token.content)];
+  }
+}
+
+function link(href, title) {
+  const properties = parser.validateLink(href) && { href, target: "_blank", rel: "noopener noreferrer" };
+  return element(properties ? "a" : "span", { ...properties, title: `${title}\n${href}`.trim() });
 }

@@ -1,15 +1,16 @@
 // The one line to the server: commands go up, and their replies and the news come down.
 
 import { byId } from "./dom.js";
+import { keepKey, sign } from "./key.js";
 
 const WRONG_TOKEN = 4401;
-const LOCKED = "This page is locked. Open the link that “deftool chat --web” printed: it is new for each run.";
+const LOCKED = "This page is locked. Open the link that “deftool chat --web” printed.";
 const GONE = "Not connected. Is “deftool chat --web” still running?";
 const handlers = new Map();
 const awaited = new Map();
-let socket, token, retry;
+let socket, token, retry, version;
 let lastId = 0;
-let maxBytes = 0;
+let maxBytes = 0; // Known while connected.
 
 /** An expected failure, with a message for the user. One that nobody catches becomes a toast. */
 export class Refusal extends Error {}
@@ -19,12 +20,12 @@ export function on(type, handler) {
 }
 
 const dispatch = (message) => handlers.get(message.type)?.forEach((handler) => handler(message));
-const isOpen = () => socket?.readyState === WebSocket.OPEN;
+export const isConnected = () => maxBytes > 0;
 
 /** Run a command on the server. The promise gives its value, or fails with the server's message. */
 export function request(command, options = {}) {
   return new Promise((resolve, reject) => {
-    if (!isOpen()) throw new Refusal("Not connected to deftool.");
+    if (!isConnected()) throw new Refusal("Not connected to deftool.");
     const text = JSON.stringify({ id: ++lastId, command, options });
     if (new Blob([text]).size > maxBytes) throw new Refusal(`That is too much to send: the limit is ${maxBytes / 2 ** 20} MiB.`);
     awaited.set(lastId, { resolve, reject });
@@ -33,7 +34,7 @@ export function request(command, options = {}) {
 }
 
 export function sendAudio(samples) {
-  if (isOpen()) socket.send(samples);
+  if (isConnected()) socket.send(samples);
 }
 
 /** Connect with a link's token, or else with the last one that worked. */
@@ -42,17 +43,29 @@ export function connect(linkToken) {
   token = linkToken ?? localStorage.getItem("token");
   socket = new WebSocket(`ws://${location.host}/socket`, ["deftool", `token.${token}`]);
   socket.onmessage = (event) => dispatch(JSON.parse(event.data));
-  socket.onclose = ({ code }) => {
+  socket.onclose = async ({ code, reason, target }) => {
     hangUp();
-    const why = code === WRONG_TOKEN ? LOCKED : GONE;
-    if (byId("offline").textContent !== why) byId("offline").textContent = why;
-    if (code !== WRONG_TOKEN) retry = setTimeout(connect, 1500, token);
+    if (code !== WRONG_TOKEN) {
+      explain(GONE);
+      retry = setTimeout(connect, 1500, token);
+      return;
+    }
+    // The server may have been restarted. It takes its challenge, signed with the key of an earlier run, as a token.
+    const signature = await sign(reason).catch(() => token);
+    if (target !== socket) return;
+    if (signature === token) explain(LOCKED);
+    else connect(signature);
   };
+}
+
+function explain(why) {
+  if (byId("offline").textContent !== why) byId("offline").textContent = why;
 }
 
 function hangUp() {
   if (!socket) return;
   clearTimeout(retry);
+  maxBytes = 0;
   socket.onclose = null;
   socket.close();
   for (const { reject } of awaited.values()) reject(new Refusal("The connection to deftool was lost."));
@@ -63,8 +76,10 @@ function hangUp() {
 on("hello", (hello) => {
   // Cookies go to every port of a host. Local storage belongs to this port alone.
   localStorage.setItem("token", token);
+  keepKey(hello.return_key).catch(() => {}); // Without it, the next run needs its link.
   maxBytes = hello.max_bytes;
-  byId("offline").textContent = "";
+  explain("");
+  if (hello.version !== (version ??= hello.version)) location.reload();
 });
 
 on("reply", ({ id, value, error }) => {
@@ -75,4 +90,4 @@ on("reply", ({ id, value, error }) => {
 });
 
 // Another tab was opened with a new run's link.
-addEventListener("storage", ({ key }) => key === "token" && connect());
+addEventListener("storage", ({ key }) => key === "token" && !isConnected() && connect());
