@@ -10,7 +10,7 @@ from support.providers import provider, reply
 
 from deftool import Image, Toolbox, ToolError, tool
 
-SETUP, *SDK_LOOPS, LANGCHAIN, PYDANTIC_AI, MIXED = blocks("providers.md")
+SETUP, *SDK_LOOPS, ADAPTERS, MIXED = blocks("providers.md")
 LOOPS = dict(zip(["openai", "openai-responses", "anthropic", "gemini", "bedrock"], SDK_LOOPS, strict=True))
 
 
@@ -120,8 +120,8 @@ def test_legacy_functions():
 def test_langchain():
     from langchain_core.utils.function_calling import convert_to_openai_tool
 
-    scope = run(LANGCHAIN)
-    (weather,) = scope["tools"]
+    scope = run(ADAPTERS)
+    (weather,) = scope["langchain_tools"]
     assert convert_to_openai_tool(weather) == scope["box"].definitions()[0]
     assert weather.invoke({"city": "Oslo", "days": "3"}) == "Sunny in Oslo for 3 days."
 
@@ -130,7 +130,7 @@ def test_pydantic_ai():
     from pydantic_ai import Agent
     from pydantic_ai.models.test import TestModel
 
-    assert "Sunny in" in Agent(TestModel(), tools=run(PYDANTIC_AI)["tools"]).run_sync("Rain?").output
+    assert "Sunny in" in Agent(TestModel(), tools=run(ADAPTERS)["pydantic_ai_tools"]).run_sync("Rain?").output
 
 
 def test_strict_and_plain_tools_mix():

@@ -269,5 +269,5 @@ def test_bad_bodies_and_an_empty_token():
 
 def test_the_documented_examples(monkeypatch):
     monkeypatch.chdir(ROOT)
-    exec("\n".join(blocks("mcp.md")), scope := {})
+    exec("\n".join(blocks("mcp.md") + blocks("gateway.md")), scope := {})
     assert call(scope["app"], "add", {"a": 1, "b": 2}, path="/tools/mcp").structured_content == {"result": 3}
