@@ -1,4 +1,4 @@
-"""An example plugin. Try it: deftool call examples/plugin.py split_bill '{"total": 84, "people": 3}'"""
+"""An example plugin. Try it: deftool call examples/plugin.py split_bill total=84 people=3"""
 
 import random
 from typing import Literal

@@ -25,5 +25,5 @@ jobs:
           cache: pip
       - run: python -m pip install -e ".[dev]"
       - if: matrix.os == 'ubuntu-latest' && matrix.python == '3.11'
-        run: ruff check . && ruff format --check . && mypy
+        run: ruff check . && ruff format --check . && mypy && mypy --platform win32 && mypy --platform darwin
       - run: python -m pytest -n 2

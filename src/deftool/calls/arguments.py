@@ -1,11 +1,12 @@
 """A model's arguments, from whatever form they came in to checked Python values."""
 
+import json
 import math
 from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
-from pydantic_core import SchemaValidator, ValidationError, to_json
+from pydantic_core import SchemaValidator, ValidationError, to_json, to_jsonable_python
 
 from deftool.core import Arguments, InvalidArguments, Limits, Schema, quote
 from deftool.schema import DECIMAL_PATTERN, Fault, Misfit, children, choices, parse, repair
@@ -21,16 +22,26 @@ def as_text(arguments: Arguments, limits: Limits) -> str:
     try:
         if not isinstance(arguments, str):
             if not isinstance(arguments, bytes):
-                arguments = to_json(dict(arguments) if isinstance(arguments, Mapping) else arguments)
+                arguments = _encoded(dict(arguments) if isinstance(arguments, Mapping) else arguments)
             arguments = arguments.decode("utf-8-sig")
         size = len(arguments) if arguments.isascii() else len(arguments.encode())
     except ValueError as error:
-        if "ircular" in str(error):  # pydantic's word for any nesting that it gives up on
-            raise _too_deep(limits) from None
         raise InvalidArguments(f"they are not JSON data ({str(error)[:200]})") from None
+    except RecursionError:
+        raise _too_deep(limits) from None
     if size > limits.argument_bytes:
         raise InvalidArguments(f"they take {size:,} bytes, and the limit is {limits.argument_bytes:,}")
     return arguments
+
+
+def _encoded(value: Any) -> bytes:
+    try:
+        return to_json(value)
+    except ValueError as error:
+        if "ircular" not in str(error) and "depth" not in str(error):
+            raise
+    # pydantic gives up at 255 levels, and on Windows at 99.
+    return json.dumps(value, default=to_jsonable_python, check_circular=False).encode()
 
 
 def read_arguments(arguments: Arguments, schema: Schema, limits: Limits, *, bounds: bool = False) -> dict[str, Any]:

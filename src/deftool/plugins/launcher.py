@@ -10,6 +10,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from deftool.threads import start_thread
+from deftool.worker import share_socket
+
 # Windows cannot fork, and macOS's system libraries are not safe after one.
 FORK = sys.platform == "linux"
 
@@ -32,6 +35,8 @@ class Launcher:
                 raise ConnectionError("its toolbox is closed")
             ours, theirs = map(on_failure.enter_context, socket.socketpair())
             always.enter_context(theirs)
+            for end in (ours, theirs) if ours.family == socket.AF_INET else ():  # as on Windows
+                end.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             output, printed = os.pipe()
             on_failure.callback(os.close, output)
             always.callback(os.close, printed)
@@ -69,10 +74,9 @@ class Launcher:
     def _spawn(self, connection: socket.socket, printed: int) -> "subprocess.Popen[bytes]":
         if sys.platform != "win32":
             return self._run("main", "main()", stdin=connection, stdout=printed, stderr=printed)
-        connection.set_inheritable(True)  # a socket cannot be a standard stream here
-        handles = subprocess.STARTUPINFO(lpAttributeList={"handle_list": [connection.fileno()]})
-        call = f"main({connection.fileno()})"
-        return self._run("main", call, stdin=subprocess.DEVNULL, stdout=printed, stderr=printed, startupinfo=handles)
+        worker = self._run("main", "main()", stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=printed, bufsize=0)
+        start_thread("socket", share_socket, connection.dup(), worker)
+        return worker
 
     def _tell_keeper(self, request: str, *descriptors: int) -> int:
         with contextlib.suppress(OSError):

@@ -74,10 +74,10 @@ class Output:
 
     def _log(self, lines: bytes) -> None:
         if lines.strip() and log.isEnabledFor(logging.INFO):
-            for line in self._masked(lines).replace("\r\n", "\n").rstrip("\r").split("\n"):
+            for line in self._masked(lines).rstrip("\r").split("\n"):
                 log.info("%s: %s", self._plugin.name, line)
 
     def _masked(self, data: bytes) -> str:
         """The worker masks what Python prints, but not what C code or a child process does."""
         files = [setting for folder in self._plugin.parents for setting in read_dotenv(str(folder / ".env"))]
-        return mask(data.decode(errors="replace"), [*self._env.items(), *files])
+        return mask(data.decode(errors="replace").replace("\r\n", "\n"), [*self._env.items(), *files])

@@ -5,7 +5,6 @@ import faulthandler
 import gc
 import json
 import logging
-import os
 import signal
 import socket
 import sys
@@ -20,6 +19,7 @@ from deftool.core import Limits, Listener, Result, Tool, ToolError, failure
 from deftool.threads import after_fork
 from deftool.toolbox import Toolbox
 from deftool.worker import exiting, protocol
+from deftool.worker.handover import take_socket
 from deftool.worker.importing import import_plugin
 from deftool.worker.job import Job
 from deftool.worker.lint import lint_source, lint_tool
@@ -28,10 +28,9 @@ from deftool.worker.processes import tie_children
 from deftool.worker.scheduler import Scheduler
 
 
-def main(descriptor: int = 0) -> None:
-    """`descriptor` is the socket to the host."""
+def main() -> None:
     tie_children()
-    _Service(_take_socket(descriptor)).serve()
+    _Service(take_socket()).serve()
 
 
 class _InnerBox(Toolbox):
@@ -189,20 +188,6 @@ class _Unsendable:
         raise ToolError(f"This tool runs in a worker, so its state has to be JSON data: {self._reason}")
 
     __getattr__ = __getitem__ = __iter__ = __bool__ = __str__ = __contains__ = _fail
-
-
-def _take_socket(descriptor: int) -> socket.socket:
-    """Move the host's socket out of the reach of the plugin and its children."""
-    if sys.platform == "win32":
-        os.set_handle_inheritable(descriptor, False)
-        return socket.socket(fileno=descriptor)
-    host, last_to_close, nothing = os.dup(0), os.dup(0), os.open(os.devnull, os.O_RDWR)
-    os.dup2(nothing, 0)
-    # The host takes the socket's closing for this process's end. So one copy stays open while Python shuts down,
-    # and a fork keeps none.
-    for copy in (host, last_to_close):
-        after_fork(partial(os.dup2, nothing, copy, inheritable=False))
-    return socket.socket(fileno=host)
 
 
 def _limits(depth: int, result_bytes: int) -> Limits:

@@ -110,6 +110,7 @@ def _take(descriptor: int, stand_in: int, stack: AsyncExitStack) -> int:
     saved = os.dup(descriptor)
     stack.callback(os.close, saved)
     stack.callback(os.dup2, saved, descriptor)
-    stack.callback(os.set_blocking, saved, True)
+    if sys.platform != "win32":
+        stack.callback(os.set_blocking, saved, True)
     os.dup2(stand_in, descriptor)
     return os.dup(saved)
