@@ -120,3 +120,11 @@ def test_outside_its_own_turns_only_the_fact_is_blanked(say, fact, before, after
     store.add_messages("a", turn(before, "Fine."))
     say("forget", fact=fact)
     assert store.messages("a") == turn(after, "Fine.")
+
+
+def test_a_later_call_with_the_id_of_one_that_erased_a_fact_is_kept():
+    store, turn = Store(), [{"role": "user", "text": "Hello"}, {"role": "assistant", "calls": [{"id": "call_0"}]}]
+    store.erase_fact("my code is 4417", "call_0")
+    store.add_messages("a", turn)
+    store.add_messages("b", turn)
+    assert (store.messages("a"), store.messages("b")) == ([], turn)

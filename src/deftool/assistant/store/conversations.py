@@ -37,9 +37,10 @@ class ConversationTables(Database):
         """Append a turn: all of its messages, or none. The turn that erased a fact names it, and so is not kept."""
         messages = list(messages)
         rows = [(conversation, json.dumps(message)) for message in messages]
-        calls = {call.get("id") for message in messages for call in message.get("calls", ())}
+        calls = [(call["id"],) for message in messages for call in message.get("calls", ()) if call.get("id")]
         with self._transaction() as db:
-            if not rows or any(call and call in calls for (call,) in db.execute("SELECT call FROM erasures")):
+            # Each mark is used once, as some servers give a later call the same id.
+            if not rows or db.executemany("UPDATE erasures SET call = NULL WHERE call = ?", calls).rowcount > 0:
                 return
             db.executemany("INSERT INTO messages (conversation, json) VALUES (?, ?)", rows)
             db.execute(
