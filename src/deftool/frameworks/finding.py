@@ -3,12 +3,16 @@
 import inspect
 import sys
 from collections.abc import Collection
+from dataclasses import replace
 from types import ModuleType
 from typing import Any
 
 from deftool.core import Problem, Tool
-from deftool.frameworks.open_webui import is_toolkit
-from deftool.frameworks.readers import holds_tools, read_foreign, reader_for
+from deftool.define import mark_of
+from deftool.frameworks import mcp_servers, open_webui
+from deftool.frameworks.readers import everything_inside, read_foreign, reader_for
+
+_LONGEST_LIST = 1000  # a longer one is data, and is not searched for tools
 
 
 def foreign_tools(module: ModuleType, assigned: Collection[str], *, only_marks: bool) -> list[Tool | Problem]:
@@ -17,40 +21,55 @@ def foreign_tools(module: ModuleType, assigned: Collection[str], *, only_marks: 
     `assigned` are the names that its source gives a value. `only_marks` leaves out Open WebUI's class,
     which has nothing but its name to show what it is.
     """
-    items = _candidates(module)
-    if only_marks or len(items) > 1:
-        items = [item for item in items if not (isinstance(item, type) and is_toolkit(item))] or (
-            [] if only_marks else items
-        )
+    items = _outermost(_candidates(module))
+    marked = [item for item in items if reader_for(item) is not open_webui.read_toolkit]
     imported = {id(value) for name, value in vars(module).items() if name not in assigned}
-    found: list[Tool | Problem] = []
-    taken: set[int] = set()
-    # A wrapper is written after what it wraps, and its guards must not be got round by offering that as well.
-    for item in sorted(items, key=holds_tools)[::-1]:
-        entries = read_foreign(item) or []
-        if id(item) in imported:
-            entries = [entry for entry in entries if entry.path == module.__file__]
-        functions = {id(_function(entry)) for entry in entries if isinstance(entry, Tool)}
-        if taken.isdisjoint(functions):
-            found[:0] = [entry for entry in entries if entry not in found]
-            taken |= functions if holds_tools(item) else set()
-    return sorted(found, key=lambda entry: entry.line if entry.path == module.__file__ else sys.maxsize)
+    path, found = module.__file__ or "", list[Tool | Problem]()
+    for item in marked if marked or only_marks else items:
+        found += [entry for entry in read_foreign(item) or () if id(item) not in imported or entry.path == path]
+    # A refusal of a library's own object belongs in the file that uses it.
+    problems = [
+        replace(entry, path=path, line=1) if "site-packages" in entry.path and entry.path != path else entry
+        for entry in found
+        if isinstance(entry, Problem)
+    ]
+    entries: list[Tool | Problem] = [*_once_each([entry for entry in found if isinstance(entry, Tool)])]
+    entries += dict.fromkeys(problems)
+    return sorted(entries, key=lambda entry: entry.line if entry.path == path else sys.maxsize)
 
 
 def _candidates(module: ModuleType) -> list[Any]:
     values = [value for name, value in vars(module).items() if not name.startswith("__")]
-    values += [item for value in values if type(value) in (list, tuple) and len(value) < 1000 for item in value]
-    items = list({id(value): value for value in values if reader_for(value)}.values())
-    # A class counts if it is the module's own, and the module has made neither an object nor a subclass of it.
-    used = {base for item in items for base in (item.__mro__[1:] if isinstance(item, type) else type(item).__mro__)}
-    return [
-        item
-        for item in items
-        if not isinstance(item, type)
-        or (item.__module__ == module.__name__ and item not in used and not inspect.isabstract(item))
-    ]
+    lists = [value for value in values if type(value) in (list, tuple) and len(value) < _LONGEST_LIST]
+    values += [item for each in lists for item in each]
+    items = {id(value): value for value in values if reader_for(value)}.values()
+    return [item for item in items if not isinstance(item, type) or _is_own_class(item, module)]
 
 
-def _function(tool: Any) -> Any:
-    function = tool.function
-    return getattr(function, "__func__", function)
+def _is_own_class(cls: type, module: ModuleType) -> bool:
+    return cls.__module__ == module.__name__ and not inspect.isabstract(cls)
+
+
+def _outermost(items: list[Any]) -> list[Any]:
+    """A server, a toolset or an agent may guard or hide what it holds, so that is offered only through it."""
+    held = [inner for item in items for inner in everything_inside(item)]
+    covered = set(map(id, held))
+    for item in (*items, *held):  # an object stands for its class, and a class for its bases
+        covered.update(map(id, item.__mro__[1:] if isinstance(item, type) else type(item).__mro__))
+    if any(reader_for(item) is mcp_servers.read_server for item in items):  # it may have removed or replaced one
+        covered.update(
+            id(item) for item in items if reader_for(item) is mcp_servers.read_lone_tool and not mark_of(item)
+        )
+    return [item for item in items if id(item) not in covered]
+
+
+def _once_each(tools: list[Any]) -> list[Tool]:
+    """Agents share tools. The last one's is kept, and it asks for approval if any of them does."""
+    kept: dict[str, list[Any]] = {}
+    for tool in reversed(tools):
+        namesakes = kept.setdefault(tool.name, [])
+        if same := next((each for each in namesakes if each.function == tool.function), None):
+            same.confirm |= tool.confirm
+        else:
+            namesakes.append(tool)
+    return [tool for namesakes in kept.values() for tool in namesakes][::-1]

@@ -7,18 +7,27 @@ from typing import Any
 
 from deftool.core import Context, Problem, Tool
 from deftool.define import llm_tool_call
-from deftool.frameworks.imported import imported, refuse
+from deftool.frameworks.imported import imported, refuse, unreadable
 from deftool.threads import wait
 
 
-def read_hook(register_tools: Any) -> Iterator[Tool | Problem]:
-    llm, registered = sys.modules["llm"], list[tuple[Any, str | None]]()
+def registered_by(register_tools: Any) -> list[tuple[Any, str | None]]:
+    """Each function, tool or toolbox class that the hook registers, with the name that it gives."""
+    registered: list[tuple[Any, str | None]] = []
     register_tools(register=lambda item, name=None: registered.append((item, name)))
-    for item, name in registered:
-        if isinstance(item, type) and issubclass(item, llm.Toolbox):
-            yield from read_toolbox(item())
-        else:
-            yield from read_tool(item if isinstance(item, llm.Tool) else llm.Tool.function(item, name=name))
+    return registered
+
+
+def read_hook(register_tools: Any) -> Iterator[Tool | Problem]:
+    llm = sys.modules["llm"]
+    for item, name in registered_by(register_tools):
+        try:
+            if isinstance(item, type) and issubclass(item, llm.Toolbox):
+                yield from read_toolbox(item())
+            else:
+                yield from read_tool(item if isinstance(item, llm.Tool) else llm.Tool.function(item, name=name))
+        except Exception as error:  # such as a toolbox that needs settings, which must not cost the others
+            yield unreadable(item, error)
 
 
 def read_toolbox(toolbox: Any) -> Iterator[Tool | Problem]:
@@ -36,12 +45,15 @@ def read_tool(tool: Any) -> Iterator[Tool | Problem]:
     takes_call = "llm_tool_call" in inspect.signature(function).parameters
 
     def invoke(arguments: dict[str, Any], context: Context) -> Any:
-        return function(
-            **arguments | ({"llm_tool_call": llm_tool_call(context, tool.name, arguments)} if takes_call else {})
-        )
+        hidden = {"llm_tool_call": llm_tool_call(context, tool.name, arguments)} if takes_call else {}
+        return function(**arguments | hidden)
 
-    description = inspect.cleandoc(tool.description or "")
-    is_async = inspect.iscoroutinefunction(function)
     yield imported(
-        function, invoke, name=tool.name, description=description, schema=tool.input_schema, is_async=is_async
+        tool,
+        function,
+        invoke,
+        name=tool.name,
+        description=inspect.cleandoc(tool.description or ""),
+        schema=tool.input_schema,
+        is_async=inspect.iscoroutinefunction(function),
     )

@@ -9,7 +9,7 @@ from typing import Any
 
 from deftool.core import Context, InvalidArguments, Problem, Tool, ToolError
 from deftool.define import tool_context
-from deftool.frameworks.imported import Denied, imported, invalid, refuse
+from deftool.frameworks.imported import Denied, imported, invalid, refuse, state_class, with_state_as
 
 HOSTED = [
     f"agents.{name}Tool"
@@ -19,11 +19,8 @@ HOSTED = [
 
 def read_agent(agent: Any) -> Iterator[Tool | Problem]:
     for tool in agent.tools:
-        yield from (
-            read_tool(tool)
-            if hasattr(tool, "on_invoke_tool") and hasattr(tool, "params_json_schema")
-            else refuse_hosted(tool)
-        )
+        is_function = isinstance(tool, sys.modules["agents"].FunctionTool)
+        yield from read_tool(tool) if is_function else refuse_hosted(tool)
 
 
 def refuse_hosted(tool: Any) -> Iterator[Problem]:
@@ -35,23 +32,21 @@ def read_tool(original: Any) -> Iterator[Tool | Problem]:
         return
     tool, sdk = copy.copy(original), sys.modules["agents"]
     function = getattr(tool, "__wrapped__", tool.on_invoke_tool)
-    worded = getattr(tool, "_failure_error_function", None)
+    word_failure, kind = getattr(tool, "_failure_error_function", None), state_class(function)
 
     async def fail(context: Any, error: Exception) -> None:
         """The SDK would turn a failure into a sentence, and return that as a success."""
         if isinstance(error, sdk.ModelBehaviorError) and "Invalid JSON input" in str(error):
-            cause = error.__cause__
-            raise (
-                invalid(cause, json.loads(context.tool_arguments))
-                if cause
-                else InvalidArguments("the tool's own checks refuse them")
-            )
-        raise ToolError(await _awaited(worded(context, error))) if worded else error
+            if error.__cause__ is None:
+                raise InvalidArguments("the tool's own checks refuse them")
+            raise invalid(error.__cause__, json.loads(context.tool_arguments))
+        raise ToolError(await _awaited(word_failure(context, error))) if word_failure else error
 
     tool._failure_error_function, tool._use_default_failure_error_function = fail, False
 
     async def invoke(arguments: dict[str, Any], context: Context) -> Any:
-        theirs = tool_context(context, tool.name, text := json.dumps(arguments))
+        text = json.dumps(arguments)
+        theirs = tool_context(with_state_as(kind, context), tool.name, text)
         if callable(tool.is_enabled) and not await _awaited(tool.is_enabled(theirs, sdk.Agent(name="deftool"))):
             raise Denied("it is not enabled for this caller.")
         for guardrail in tool.tool_input_guardrails or ():
@@ -65,6 +60,7 @@ def read_tool(original: Any) -> Iterator[Tool | Problem]:
         return output
 
     yield imported(
+        original,
         function,
         invoke,
         name=tool.name,
@@ -78,21 +74,17 @@ def read_tool(original: Any) -> Iterator[Tool | Problem]:
 
 def _with_defaults(schema: dict[str, Any], function: Any) -> dict[str, Any]:
     """Its strict schemas require every parameter, though the function does not."""
-    parameters = inspect.signature(function).parameters.values()
-    optional = {each.name for each in parameters if each.default is None}
-    optional |= {
-        name for name, part in schema.get("properties", {}).items() if isinstance(part, dict) and "default" in part
-    }
+    parameters, properties = inspect.signature(function).parameters, schema.get("properties", {})
+    optional = {name for name, each in parameters.items() if each.default is None}  # which the schema does not show
+    optional |= {name for name, part in properties.items() if isinstance(part, dict) and "default" in part}
     return schema | {"required": [name for name in schema.get("required", ()) if name not in optional]}
 
 
 async def _objection(guardrail: Any, data: Any) -> str | None:
     behaviour = (await guardrail.run(data)).behavior
-    return (
-        None
-        if behaviour["type"] == "allow"
-        else behaviour.get("message") or f"the guardrail {guardrail.get_name()} refused."
-    )
+    if behaviour["type"] == "allow":
+        return None
+    return behaviour.get("message") or f"the guardrail {guardrail.get_name()} refused."
 
 
 async def _awaited(value: Any) -> Any:

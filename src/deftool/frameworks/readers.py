@@ -5,30 +5,46 @@ from types import FunctionType
 from typing import Any
 
 from deftool.calls import LocalTool
-from deftool.core import Problem, Tool, class_names, describe
-from deftool.define import mark_of
-from deftool.frameworks import langchain, llm, mcp_servers, open_webui, openai_agents, pydantic_ai, smolagents
-from deftool.frameworks.imported import refuse
+from deftool.core import Problem, Tool, class_names
+from deftool.frameworks import (
+    langchain,
+    langgraph,
+    llm,
+    mcp_servers,
+    open_webui,
+    openai_agents,
+    pydantic_ai,
+    smolagents,
+)
+from deftool.frameworks.imported import apply_mark, unreadable
 
 Reader = Callable[[Any], Iterable[Tool | Problem]]
-_TOOLS: dict[str, Reader] = {
+_READERS: dict[str, Reader] = {
     "langchain_core.BaseTool": langchain.read_tool,
+    "langchain_core.BaseToolkit": langchain.read_toolkit,
+    "langgraph.Pregel": langgraph.read_graph,
     "agents.FunctionTool": openai_agents.read_tool,
+    "agents.Agent": openai_agents.read_agent,
     **dict.fromkeys(openai_agents.HOSTED, openai_agents.refuse_hosted),
     "pydantic_ai.Tool": pydantic_ai.read_tool,
-    "smolagents.Tool": smolagents.read_tool,
-    "llm.Tool": llm.read_tool,
-    "fastmcp.Tool": mcp_servers.read_lone_tool,
-}
-_COLLECTIONS: dict[str, Reader] = {
-    "langchain_core.BaseToolkit": langchain.read_toolkit,
-    "agents.Agent": openai_agents.read_agent,
     "pydantic_ai.AbstractToolset": pydantic_ai.read_toolset,
     "pydantic_ai.Agent": pydantic_ai.read_agent,
+    "smolagents.Tool": smolagents.read_tool,
+    "llm.Tool": llm.read_tool,
     "llm.Toolbox": llm.read_toolbox,
+    "fastmcp.Tool": mcp_servers.read_lone_tool,
     **dict.fromkeys(("fastmcp.FastMCP", "mcp.MCPServer", "mcp.FastMCP", "mcp.Server"), mcp_servers.read_server),
 }
-_READERS = _TOOLS | _COLLECTIONS
+# What is directly inside each kind of object that holds tools.
+_CONTENTS: dict[Reader | None, Callable[[Any], Iterable[Any]]] = {
+    langchain.read_toolkit: lambda toolkit: toolkit.get_tools(),
+    langgraph.read_graph: langgraph.contents,
+    openai_agents.read_agent: lambda agent: agent.tools,
+    pydantic_ai.read_toolset: pydantic_ai.contents,
+    pydantic_ai.read_agent: lambda agent: agent.toolsets,
+    llm.read_hook: lambda hook: [item for item, _ in llm.registered_by(hook)],
+    mcp_servers.read_server: mcp_servers.contents,
+}
 
 
 def read_foreign(item: Any) -> list[Tool | Problem] | None:
@@ -38,13 +54,10 @@ def read_foreign(item: Any) -> list[Tool | Problem] | None:
     try:
         entries = list(reader(item))
     except Exception as error:  # the author's own code has run, such as a constructor
-        name = getattr(item, "__name__", type(item).__name__)
-        return [refuse(item, name, f"its tools cannot be read ({describe(error)}).")]
-    if mark := mark_of(item):  # deftool's own @tool, on top of the framework's
-        for tool in (entry for entry in entries if isinstance(entry, LocalTool)):
-            tool.name, tool.description = mark.name or tool.name, mark.description or tool.description
-            tool.confirm, tool.hints = tool.confirm or mark.confirm, {**tool.hints, **mark.hints}
-            tool.timeout, tool.serial = mark.timeout or tool.timeout, bool(mark.serial or tool.serial)
+        return [unreadable(item, error)]
+    for entry in entries:
+        if isinstance(entry, LocalTool):
+            apply_mark(entry, item)
     return entries
 
 
@@ -54,13 +67,22 @@ def reader_for(item: Any) -> Reader | None:
             return mcp_servers.read_lone_tool
         return llm.read_hook if "llm_impl" in vars(item) and item.__name__ == "register_tools" else None
     if not isinstance(item, type):
-        return next((_READERS[name] for name in class_names(type(item)) if name in _READERS), None)
+        return _first_reader(class_names(type(item)))
     if open_webui.is_toolkit(item):
         return open_webui.read_toolkit
-    reader = next((_READERS[name] for name in class_names(item)[1:] if name in _READERS), None)
+    reader = _first_reader(class_names(item)[1:])
     return reader and (lambda cls: reader(cls()))
 
 
-def holds_tools(item: Any) -> bool:
-    """Whether this is a server, a toolset or an agent, rather than one tool."""
-    return reader_for(item) is llm.read_hook or not _COLLECTIONS.keys().isdisjoint(class_names(type(item)))
+def everything_inside(item: Any) -> list[Any]:
+    """What a server, a toolset or an agent holds at any depth, including the tools that it hides."""
+    list_contents = _CONTENTS.get(reader_for(item))
+    try:
+        contents = list(list_contents(item)) if list_contents else []
+    except Exception:  # `read_foreign` meets the same error, and reports it
+        return []
+    return contents + [each for inner in contents for each in everything_inside(inner)]
+
+
+def _first_reader(classes: Iterable[str]) -> Reader | None:
+    return next((_READERS[name] for name in classes if name in _READERS), None)

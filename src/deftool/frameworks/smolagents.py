@@ -22,6 +22,7 @@ def read_tool(tool: Any) -> Iterator[Tool | Problem]:
         name: {key: value for key, value in entry.items() if key != "nullable"} for name, entry in tool.inputs.items()
     }
     yield imported(
+        tool,
         function,
         lambda arguments, _: tool(**blanks | arguments),
         name=tool.name,
