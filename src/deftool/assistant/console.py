@@ -69,6 +69,7 @@ def ending_in_order() -> Iterator[None]:
 
 
 if sys.platform == "win32":
+    _handlers: list[object] = []  # Windows may still be inside one after it has been removed.
 
     @contextmanager
     def _on_ending(end: Callable[[int], None]) -> Iterator[None]:
@@ -85,6 +86,7 @@ if sys.platform == "win32":
             return True
 
         handler = ctypes.WINFUNCTYPE(ctypes.c_int, ctypes.c_uint)(handle)
+        _handlers.append(handler)
         ctypes.windll.kernel32.SetConsoleCtrlHandler(handler, True)
         try:
             yield

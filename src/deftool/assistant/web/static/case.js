@@ -15,6 +15,7 @@ export function caseSaver(name) {
     file.value = sessionStorage.getItem("cases") ?? "cases.toml";
     fill(node, form);
     say.focus();
+    form.scrollIntoView({ block: "nearest" });
   }, "Save as a case");
   const form = element(
     "form",

@@ -38,12 +38,16 @@ export function code(text, { json = false, label = "", copies = true } = {}) {
     fill(copy, icon("check"));
     setTimeout(() => fill(copy, icon("copy")), 1500);
   });
-  const pre = element("pre", { tabIndex: 0 }, json ? coloured(text) : text);
+  const pre = element("pre", { tabIndex: 0 }, text.length > 50_000 ? inParts(text) : json ? coloured(text) : text);
   return element("div", { className: "code" }, label && element("p", { className: "label" }, label), pre, copies && copy);
 }
 
+/** The browser lays out only the parts that are in sight. */
+function inParts(text) {
+  return text.match(/(?:[^\n]*\n){1,500}|[^\n]+/g).map((part) => element("span", { className: "part" }, part));
+}
+
 function coloured(json) {
-  if (json.length > 50_000) return json;
   return json.split(/(?<=\n)/).map((line) => {
     // Splitting on a group puts the strings at the odd places.
     const parts = line.split(/("(?:[^"\\]|\\.)*"?)/).map((part, index, all) => {
