@@ -4,6 +4,7 @@ import socket
 import subprocess
 import sys
 import threading
+import zipfile
 from urllib.parse import urlsplit
 
 import httpx
@@ -16,6 +17,7 @@ from websockets.exceptions import ConnectionClosed, InvalidStatus
 
 from deftool import Context, tool
 from deftool.assistant.web.chat import MAX_ENTRIES
+from deftool.assistant.web.server import STATIC
 from deftool.assistant.web.tab import MAX_MESSAGE_BYTES
 
 
@@ -160,3 +162,12 @@ def test_the_command_listens_on_loopback_and_ctrl_c_ends_it_mid_turn_with_a_tab_
         finally:
             process.kill()
     assert errors.strip() == ""
+
+
+@pytest.mark.large
+def test_the_wheel_has_every_file_of_the_page(tmp_path):
+    subprocess.run([sys.executable, "-m", "uv", "build", "--quiet", "--wheel", "-o", tmp_path, ROOT], check=True)
+    with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
+        packed = set(wheel.namelist())
+    files = {path.relative_to(STATIC.parents[3]).as_posix() for path in STATIC.rglob("*.*")}
+    assert files <= packed and "deftool/assistant/web/static/vendor/LICENSE.txt" in files
