@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 if TYPE_CHECKING:
     import asyncio
-    from concurrent.futures import ThreadPoolExecutor
+    from concurrent.futures import Future, ThreadPoolExecutor
 
 T = TypeVar("T")
 MOST_THREADS = 64
@@ -77,6 +77,7 @@ def after_fork(reset: Callable[[], object]) -> None:
 # One loop serves all sync callers, so a client that a tool keeps between calls stays usable.
 background = LoopThread("loop")
 background_loop = background.loop
+_loop_is_blocked = contextvars.ContextVar("loop_is_blocked", default=False)  # by a sync call that this work is for
 _idle: list[SimpleQueue[Callable[[], object]]] = []
 
 
@@ -121,22 +122,27 @@ async def in_thread(function: Callable[..., T], *arguments: Any) -> T:
 
 def in_own_thread(function: Callable[[], T]) -> "asyncio.Future[T]":
     """Start a function at once, outside the pool: it may wait for work in the pool, or never end."""
+    return _hand_to(spawn, function)
+
+
+def _hand_to(start: Callable[[Callable[[], None]], None], function: Callable[[], T]) -> "asyncio.Future[T]":
+    """A future of the running loop, for a function that `start` gets run on another thread."""
     import asyncio
 
     future: asyncio.Future[T] = asyncio.get_running_loop().create_future()
-    spawn(functools.partial(fulfil, future, contextvars.copy_context(), function))
+    context = contextvars.copy_context()
+
+    def run() -> None:
+        settle: Callable[[], None]
+        try:
+            settle = functools.partial(future.set_result, context.run(function))
+        except BaseException as error:
+            settle = functools.partial(future.set_exception, error)
+        with contextlib.suppress(RuntimeError):  # the loop has closed
+            future.get_loop().call_soon_threadsafe(lambda: None if future.done() else settle())
+
+    start(run)
     return future
-
-
-def fulfil(future: "asyncio.Future[T]", context: contextvars.Context, function: Callable[[], T]) -> None:
-    """Run a function on this thread, for a future of another thread's loop."""
-    settle: Callable[[], None]
-    try:
-        settle = functools.partial(future.set_result, context.run(function))
-    except BaseException as error:
-        settle = functools.partial(future.set_exception, error)
-    with contextlib.suppress(RuntimeError):  # the loop has closed
-        future.get_loop().call_soon_threadsafe(lambda: None if future.done() else settle())
 
 
 def spawn(job: Callable[[], object]) -> None:
@@ -159,33 +165,55 @@ def _serve(jobs: SimpleQueue[Callable[[], object]]) -> None:
                 return
 
 
-def wait(
-    awaitable: Awaitable[T],
-    loop: "asyncio.AbstractEventLoop | None" = None,
-    jobs: "SimpleQueue[Callable[[], object] | None] | None" = None,
-) -> T:
-    """Block until an awaitable is done on another thread's loop. Meanwhile, run whatever is put in `jobs`."""
+def wait(awaitable: Awaitable[T], loop: "asyncio.AbstractEventLoop | None" = None) -> T:
+    """Block until an awaitable is done on another thread's loop."""
+    return WaitingThread().wait(awaitable, loop)
+
+
+class WaitingThread:
+    """A thread that waits for async code, and meanwhile runs the functions which that code hands back to it."""
+
+    def __init__(self) -> None:
+        self._jobs: SimpleQueue[Callable[[], object] | None] = SimpleQueue()
+        self._lock, self._has_left = threading.Lock(), False
+
+    def wait(self, awaitable: Awaitable[T], loop: "asyncio.AbstractEventLoop | None" = None) -> T:
+        future = _schedule(awaitable, loop)
+        future.add_done_callback(lambda _: self._jobs.put(None))
+        try:
+            while True:
+                with contextlib.suppress(Empty):
+                    if (job := self._jobs.get(timeout=0.05)) is None:  # waking up lets Ctrl-C and `Interruptible` in
+                        return future.result()
+                    job()
+        finally:
+            future.cancel()
+            with self._lock:
+                self._has_left = True
+            while not self._jobs.empty():
+                if job := self._jobs.get():
+                    spawn(job)
+
+    def run(self, function: Callable[[], T]) -> "asyncio.Future[T]":
+        """Run a function on this thread or, if it is no longer waiting, on another."""
+        with self._lock:
+            return _hand_to(spawn if self._has_left else self._jobs.put, function)
+
+
+def _schedule(awaitable: Awaitable[T], loop: "asyncio.AbstractEventLoop | None") -> "Future[T]":
     import asyncio
 
     async def run() -> T:
         return await awaitable
 
-    jobs = jobs or SimpleQueue()
-    if loop is None and threading.current_thread().name == "deftool-loop":  # an async tool made a sync call
-        from concurrent.futures import ThreadPoolExecutor
+    if loop or not (threading.current_thread().name == "deftool-loop" or _loop_is_blocked.get()):
+        return asyncio.run_coroutine_threadsafe(run(), loop or background_loop())
+    # An async tool has made a sync call. That call, and any that it makes in turn, needs a loop of its own.
+    from concurrent.futures import ThreadPoolExecutor
 
-        future = ThreadPoolExecutor(1).submit(contextvars.copy_context().run, asyncio.run, run())
-    else:
-        future = asyncio.run_coroutine_threadsafe(run(), loop or background_loop())
-    future.add_done_callback(lambda _: jobs.put(None))
-    try:
-        while True:
-            with contextlib.suppress(Empty):
-                if (job := jobs.get(timeout=0.05)) is None:  # waking up lets Ctrl-C and `Interruptible` in
-                    return future.result()
-                job()
-    finally:
-        future.cancel()
+    context = contextvars.copy_context()
+    context.run(_loop_is_blocked.set, True)
+    return ThreadPoolExecutor(1).submit(context.run, asyncio.run, run())
 
 
 class Interruptible(Generic[T]):

@@ -13,7 +13,7 @@ import pytest
 from pydantic_settings import BaseSettings
 from support.core import call, taking
 
-from deftool import Toolbox, tool
+from deftool import Call, Toolbox, tool
 
 
 def test_a_timeout_stops_what_can_be_stopped():
@@ -179,3 +179,25 @@ def test_the_log_gets_no_control_character_and_no_secret_from_a_dotenv_file(tmp_
     with caplog.at_level(logging.WARNING):
         assert call(fails, {"text": "\x1b[2J\r"}).text == "ValueError: \x1b[2J\r *** ***"
     assert "\\x1b[2J\\r *** ***" in caplog.text and "made-up" not in caplog.text
+
+
+def test_a_serial_call_waits_for_one_that_is_stopping():
+    @tool(timeout=0.1, serial=True)
+    def f(is_slow: bool):
+        try:
+            while is_slow:
+                time.sleep(0.01)
+        finally:
+            time.sleep(0.2 * is_slow)
+
+    calls = [Call(name="f", arguments={"is_slow": is_slow}) for is_slow in (True, False)]
+    first, second = asyncio.run(Toolbox([f]).acall_all(calls))
+    assert (first.error, "was not run" in second.text) == ("timeout", False)
+
+
+def test_async_tools_may_make_sync_calls_at_any_depth():
+    async def count(n: int):
+        return n and box.call("count", {"n": n - 1}).value + 1
+
+    box = Toolbox([count])
+    assert box.call("count", {"n": 3}).value == 3

@@ -3,8 +3,9 @@
 import io
 import json
 import sqlite3
+import tempfile
 from datetime import date
-from typing import Annotated, Literal, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
 import attrs
 import msgspec
@@ -226,6 +227,8 @@ def test_full_width_colons_and_chinese_headings(docstring):
         ('{"x": ["a"]} done', "refused"),
         ("{'x': ['a' 'b']}", "refused"),
         ("{'x': ['a", "refused"),
+        ("{'x': [,]}", "refused"),
+        ("{}{'x': ['a']}{'x': ['a',]}", ["a"]),
     ],
 )
 def test_the_slips_of_real_servers(text, value):
@@ -233,12 +236,18 @@ def test_the_slips_of_real_servers(text, value):
     assert (function.seen if result.ok else "refused") == value
 
 
-@pytest.mark.parametrize(
-    "name", ["functions.f", "functions.f:0", "default_api:f", "f<|channel|>commentary", "[TOOL_CALLS]f", " f\n"]
-)
+NAMES = """functions.f functions.f:0 default_api:f f<|channel|>commentary [TOOL_CALLS]f <function=f> "f"
+function<｜tool▁sep｜>f f<|constrain|>json"""
+
+
+@pytest.mark.parametrize("name", [*NAMES.split(), " f\n", "assistant<|channel|>commentary to=functions.f"])
 def test_a_decorated_name_finds_its_tool(name):
-    box = Toolbox([taking(int, 1)])
-    assert (box.call(name).ok, box.call("other_server.f").error) == (True, "unknown_tool")
+    assert Toolbox([taking(int, 1)]).call(name).ok
+
+
+@pytest.mark.parametrize("name", ["other_server.f", 'f[ARGS]{"x": 2}', 'f<|message|>{"x":2}', "f</call><call>g"])
+def test_a_name_that_may_mean_more_runs_nothing(name):
+    assert Toolbox([taking(int, 1)]).call(name).error == "unknown_tool"
 
 
 def test_renaming_changes_nothing_else():
@@ -253,3 +262,23 @@ def test_renaming_changes_nothing_else():
         ("greet", "Greet.", False),
     ]
     assert box.call("second").text == "you"
+
+
+class Report(BaseModel):
+    data: Any
+
+
+def test_data_inside_a_model_and_labels_that_look_like_row_numbers():
+    frame = pd.DataFrame({"a": [0, 0, 1]})
+    report = Report(data=[np.int64(1), frame.dtypes, pd.Series([0, 0, 1]).value_counts(), frame[:1]])
+    assert json.loads(returning(report).text) == {"data": [1, {"a": "int64"}, {"0": 2, "1": 1}, table(["a"], [0])]}
+    assert "has no JSON form" in returning(Report(data=object())).text
+
+
+def test_an_open_file_keeps_its_name_and_type(tmp_path):
+    (path := tmp_path / "sales.xlsx").write_bytes(b"PK\x03\x04")
+    (sheet,) = returning(path.open("rb")).files
+    assert (sheet.name, sheet.media_type.endswith("spreadsheetml.sheet")) == ("sales.xlsx", True)
+    with tempfile.NamedTemporaryFile(suffix=".md") as written:
+        written.write(b"# One\nTwo")
+        assert returning(written).files[0].text == "# One\nTwo"

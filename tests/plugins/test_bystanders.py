@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import subprocess
 import sys
 import threading
 import time
@@ -230,3 +231,59 @@ print(json.dumps([before[0], box.call("pid").value]))
     (childs, doubled), (before, after) = map(json.loads, output.splitlines())
     assert (doubled, after) == (4, before)
     assert childs not in (None, before) and gone(childs)
+
+
+STARTS = """
+import asyncio, multiprocessing, pathlib
+note = pathlib.Path(__file__).with_name("pid")
+
+def child():
+    note.write_text(str(os.getpid()))
+    time.sleep(1000)
+
+@tool
+def shell(): os.system(f'"{sys.executable}" -c "import runpy; runpy.run_path({__file__!r})[{"child"!r}]()"')
+
+@tool
+def process():
+    (started := multiprocessing.Process(target=child)).start()
+    started.join()
+
+@tool(timeout=0.3)
+async def blocks_in_a_task():
+    async def block(): time.sleep(1000)
+    await asyncio.gather(block())
+
+@tool
+async def pid(): return os.getpid()
+"""
+
+
+@pytest.mark.parametrize("name", ["shell", "process"])
+def test_a_stopped_call_ends_its_process_however_that_was_started(tmp_path, name):
+    async def cancel():
+        task = asyncio.create_task(box.acall(name))
+        child = await asyncio.to_thread(until, lambda: (tmp_path / "pid").exists() and (tmp_path / "pid").read_text())
+        task.cancel()
+        return int(child)
+
+    with load(write(tmp_path / "p.py", STARTS)) as box:
+        worker, child = box.call("pid").value, asyncio.run(cancel())
+        assert until(lambda: gone(child))
+        assert box.call("pid").value == worker
+
+
+def test_a_calls_task_that_blocks_the_loop_is_interrupted_too(tmp_path):
+    with load(write(tmp_path / "p.py", STARTS)) as box:
+        worker = box.call("pid").value
+        assert (box.call("blocks_in_a_task").error, box.call("pid").value) == ("timeout", worker)
+
+
+def test_a_host_can_exit_when_no_thread_can_be_started(tmp_path):
+    program = f"""
+import deftool, threading
+deftool.load({str(write(tmp_path / "p.py", STARTS))!r}).call("pid")
+def refuse(thread): raise RuntimeError("can't start new thread")
+threading.Thread.start = refuse
+"""
+    subprocess.run([sys.executable, "-c", program], check=True, timeout=60)

@@ -1,12 +1,14 @@
 """What works under plain Python works in a worker."""
 
+import asyncio
 import importlib.util
+import sys
 import zipfile
 
 import pytest
 from support.plugins import deftool, until, write
 
-from deftool import Toolbox, load
+from deftool import Call, Toolbox, load
 
 TOOLS = """
 from desk import NAME
@@ -143,8 +145,6 @@ def test_clashing_pins_run_side_by_side_and_a_warm_start_needs_no_network(tmp_pa
 
 
 def test_the_hosts_environment_is_used_if_it_will_do(tmp_path):
-    import sys
-
     body = "@tool\ndef f(): return sys.prefix"
     path = with_header(
         tmp_path / "p.py", "deftool[mcp]>=9", "Pydantic[email]>=2", "absent; os_name == 'other'", body=body
@@ -159,3 +159,88 @@ def test_the_hosts_environment_is_used_if_it_will_do(tmp_path):
 def test_a_bad_header_is_a_diagnostic(tmp_path, header):
     with load(write(tmp_path / "p.py", f"# /// script\n{header}\n@tool\ndef f(): ...")) as box:
         assert [(problem.code, problem.line) for problem in box.problems] == [("bad-header", 2)]
+
+
+USES_X = "from deftool import tool\n@tool\ndef f(): return X"
+LAYOUTS = {
+    "desk/tools/../p.py": {"desk/__init__.py": "X = 1", "desk/tools/__init__.py": "", "desk/p.py": "from . import X"},
+    "desk/tools": {"desk/__init__.py": "X = 1", "desk/tools/_a.py": "from .. import X", "desk/tools/p.py": "from ._a import X"},
+    "tools-1.0": {"tools-1.0/__init__.py": "", "tools-1.0/a.py": "X = 1", "tools-1.0/p.py": "from a import X"},
+    "email/tools": {"email/__init__.py": "X = 1", "email/tools/p.py": "from .. import X"},
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("target", LAYOUTS)
+def test_other_layouts(tmp_path, target):
+    for name, text in LAYOUTS[target].items():
+        write(tmp_path / name, f"{text}\n{USES_X}" if name.endswith("p.py") else text)
+    with load(tmp_path / target) as box:
+        assert (box.problems, box.call("f").value) == ([], 1)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="links need a privilege there")
+@pytest.mark.parametrize(("file", "line"), [("a.py", "from a import X"), ("__init__.py", "from . import X")])
+def test_a_linked_plugin_finds_its_own_project(tmp_path, file, line):
+    write(tmp_path / "desk" / file, "X = 1")
+    (tmp_path / "link.py").symlink_to(write(tmp_path / "desk" / "p.py", f"{line}\n{USES_X}"))
+    with load(tmp_path / "link.py") as box:
+        assert box.call("f").value == 1
+
+
+def test_the_mark_may_come_through_the_project(tmp_path):
+    write(tmp_path / "desk" / "__init__.py", "")
+    with load(write(tmp_path / "desk/tools/p.py", "from desk import tool\n@tool\ndef f(): ...").parent) as box:
+        assert box.names == ["f"]
+
+
+def test_a_syntax_error_in_a_helper_leaves_the_running_version_alone(tmp_path):
+    write(tmp_path / "helper.py", "")
+    with load(write(tmp_path / "p.py", "import helper\n@tool\ndef f(): return os.getpid()")) as box:
+        pid = box.call("f").value
+        write(tmp_path / "helper.py", "[")
+        box.refresh()
+        assert ([problem.code for problem in box.problems], box.call("f").value) == (["syntax-error"], pid)
+        write(tmp_path / "helper.py", "[]")
+        box.refresh()
+        assert (box.problems, box.call("f").value != pid) == ([], True)
+
+
+@pytest.mark.parametrize("buffer", ["buffer", "detach()"])
+def test_a_script_may_rewrap_its_stdout(tmp_path, buffer):
+    source = f"import io\nsys.stdout = io.TextIOWrapper(sys.stdout.{buffer})\n@tool\ndef f(): print('[Miles is here]')"
+    with load(write(tmp_path / "p.py", source)) as box:
+        assert box.call("f").actions == ["Miles is here"]
+
+
+@pytest.mark.parametrize(("keeps", "takes_turns"), [("store = Store()", True), ("Store()", False)])
+def test_a_sqlite_connection_anywhere_keeps_calls_on_its_thread(tmp_path, keeps, takes_turns):
+    write(
+        tmp_path / "db.py", f"import sqlite3\nclass Store:\n def __init__(self): self.db = sqlite3.connect('')\n{keeps}"
+    )
+    source = "import db, threading\n@tool\ndef f():\n time.sleep(0.3)\n return threading.get_ident()"
+    with load(write(tmp_path / "p.py", source)) as box:
+        one, other = asyncio.run(box.acall_all([Call(name="f", arguments={})] * 2))
+        assert (one.value == other.value) == takes_turns
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it cannot fork")
+def test_exit_statuses_of_a_fork_and_of_a_shell(tmp_path):
+    source = """
+    @tool
+    def f():
+        pid = os.fork() or sys.exit(3)
+        statuses = os.waitpid(pid, 0)[1], os.system("exit 4"), os.system("kill -9 $$")
+        return list(map(os.waitstatus_to_exitcode, statuses))
+    """
+    with load(write(tmp_path / "p.py", source)) as box:
+        assert box.call("f").value == [3, 4, -9]
+
+
+def test_a_value_that_its_text_does_not_spell_crosses_whole(tmp_path):
+    source = """
+    from deftool import Result, Toolbox
+    def f(): ...
+    box = Toolbox([f], middleware=[lambda call, proceed: Result(text="2", value={"n": 2})])
+    """
+    with load(f"{write(tmp_path / 'p.py', source)}:box") as box:
+        assert box.call("f").value == {"n": 2}

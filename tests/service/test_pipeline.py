@@ -7,10 +7,12 @@ import sqlite3
 import subprocess
 import sys
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
 import pytest
 from openai.types.chat import ChatCompletion
+from pydantic import BaseModel, SecretStr
 from support.mcp_servers import serve_command
 from support.plugins import write
 from support.providers import APIS, reply
@@ -256,3 +258,104 @@ def test_a_trace_goes_on_inside_a_worker_and_across_mcp(spans, tmp_path):
 def test_without_opentelemetry_nothing_is_imported():
     program = "import sys, deftool; deftool.Toolbox([deftool.tool(lambda: 1, name='f')]).call('f'); print(*sys.modules)"
     assert "opentelemetry" not in subprocess.check_output([sys.executable, "-c", program], text=True)
+
+
+def test_a_plain_function_may_hand_over_to_async_middleware():
+    seen = []
+    box = Toolbox([add], middleware=[lambda call, proceed: noting(seen, True)(call, proceed)])
+    assert ([result.value for result in both_ways(box, "add", {"a": 1})], len(seen)) == ([[1, None]] * 2, 2)
+
+
+def test_middleware_cannot_answer_cut_off_arguments_as_if_there_were_none():
+    box = Toolbox([add], middleware=[lambda call, proceed: Result(text="From the cache.")])
+    assert [box.call("add", text).error for text in ("{}", '{"a": 1')] == [None, "invalid_arguments"]
+
+
+def test_middleware_may_proceed_side_by_side_and_after_it_has_answered():
+    answered, ran, tasks = threading.Event(), threading.Semaphore(0), []
+
+    def twice(call, proceed):
+        with ThreadPoolExecutor(2) as pool:
+            return next(pool.map(proceed, [replace(call, arguments={"a": a}) for a in (1, 0)]))
+
+    async def slow(call, proceed):
+        await asyncio.sleep(call.arguments["a"] / 10)
+        return await proceed(call)
+
+    async def stale(call, proceed):
+        async def refresh():
+            await asyncio.to_thread(answered.wait)
+            await proceed(call)
+
+        tasks.append(asyncio.create_task(refresh()))
+        return Result(text="Stale.")
+
+    assert Toolbox([add], middleware=[twice, slow]).call("add").value == [1, None]
+    assert Toolbox([tool(lambda: ran.release(), name="f")], middleware=[stale]).call("f").text == "Stale."
+    answered.set()
+    assert ran.acquire(timeout=30)
+
+
+def test_a_redirected_call_keeps_its_id_and_its_callers_state_but_not_another_toolboxs():
+    def who(ctx: Context):
+        return [ctx.call_id, ctx.state]
+
+    def redirect(call, proceed):
+        return proceed(Call(name="who", arguments={}))
+
+    def sign_in(call, proceed):
+        return proceed(replace(call, state="signed in"))
+
+    boxes = [Toolbox([add], state="adder's"), Toolbox([who], state="own")]
+    box = Toolbox(boxes, middleware=[redirect])
+    assert [box.call("add", call_id="c", state=state).value for state in (None, "s")] == [["c", "own"], ["c", "s"]]
+    assert Toolbox(boxes, middleware=[sign_in, redirect]).call("add", state="s").value == ["", "signed in"]
+
+
+@pytest.mark.parametrize(("returns", "content"), [(str, {"result": "42"}), (int, {"result": 42})])
+def test_a_result_made_from_text_keeps_to_the_output_schema(returns, content):
+    def f() -> returns: ...
+
+    box = Toolbox([f], middleware=[lambda call, proceed: Result(text="42")])
+    assert box.respond({"name": "f"}, "mcp")[0]["structuredContent"] == content
+
+
+def test_approvers_that_wait_for_people_do_not_hold_up_other_calls():
+    asked, decided = [], threading.Event()
+    box = Toolbox([add, tool(add, name="pay", confirm=True)], approve=lambda _: asked.append(1) or decided.wait(30))
+
+    async def main():
+        waiting = asyncio.gather(*(box.acall("pay", {"a": 1}) for _ in range(70)))
+        while len(asked) < 70:
+            await asyncio.sleep(0.01)
+        assert (await box.acall("add", {"a": 1})).ok
+        decided.set()
+        return await waiting
+
+    assert all(result.ok for result in asyncio.run(main()))
+
+
+def test_one_calls_context_variables_and_secrets_in_a_worker(tmp_path):
+    class Tenant(BaseModel):
+        key: SecretStr
+
+    source = """
+    import contextvars, pydantic
+    key = contextvars.ContextVar("key")
+    key.set("at import")
+    class Tenant(pydantic.BaseModel): key: pydantic.SecretStr
+    @tool
+    def sign_in(ctx: Context[Tenant | None]):
+        key.set(ctx.state.key.get_secret_value())
+        return key.get()
+    @tool
+    def look():
+        time.sleep(0.05)
+        return key.get()
+    @tool
+    async def look_async(): return key.get()
+    """
+    with load(write(tmp_path / "p.py", source)) as box:
+        assert box.call("sign_in", state=Tenant(key="north")).text == "north"
+        calls = [Call(name=name, arguments={}) for name in ("look_async", "look", "look")]
+        assert [result.text for result in asyncio.run(box.acall_all(calls))] == ["at import"] * 3

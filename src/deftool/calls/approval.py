@@ -2,10 +2,11 @@
 
 import inspect
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from deftool.core import Approver, Call, Limits, Result, Tool, describe, failure
-from deftool.threads import in_thread, wait
+from deftool.threads import in_own_thread, in_thread, wait
 
 Outcome = dict[str, Any] | Result
 
@@ -23,8 +24,9 @@ async def aapproval(tool: Tool, call: Call, limits: Limits, approve: Approver | 
     if isinstance(checked := await in_thread(tool.check, call.arguments, limits), Result):
         return checked
     call = replace(call, arguments=checked)
-    answer = _ask(approve, call) if inspect.iscoroutinefunction(approve) else await in_thread(_ask, approve, call)
-    answer = await _settle(answer)
+    ask = partial(_ask, approve, call)
+    # A person may take minutes to answer, so a sync approver must not take up a thread of the tools' pool.
+    answer = await _settle(ask() if inspect.iscoroutinefunction(approve) else await in_own_thread(ask))
     return checked if answer is True else _denial(tool, answer)
 
 

@@ -48,9 +48,8 @@ class FunctionTool(LocalTool):
         except Exception as error:
             name = getattr(function, "__name__", type(function).__name__)
             fix = "Wrap it in a function with plain parameters."
-            raise self._error(
-                name, [("no-signature", f"its signature cannot be read ({describe(error)}). {fix}")]
-            ) from None
+            fault = "no-signature", f"its signature cannot be read ({describe(error)}). {fix}"
+            raise self._error(name, [fault]) from None
         if faults := signature.faults + _name_faults(signature):
             raise self._error(signature.name, faults)
         self.function, self.name = signature.function, signature.name
@@ -78,9 +77,8 @@ class FunctionTool(LocalTool):
 
     @property
     def titled_parameters(self) -> Schema:
-        if not any(
-            object_unions(each.schema) for each in self._types if len(each.schema) > 1 or "anyOf" in each.schema
-        ):
+        schemas = [each.schema for each in self._types if len(each.schema) > 1 or "anyOf" in each.schema]
+        if not any(map(object_unions, schemas)):
             return self.parameters
         parameters = read_signature(self.function).parameters
         return parameters_schema([each._replace(type=each.type and with_titles(each.type)) for each in parameters])
@@ -115,12 +113,10 @@ class FunctionTool(LocalTool):
         model = is_model(function)
         if not model:
             validator = _compose(self.parameters, self._types)
-        else:  # SQLModel's tables need a twin to check them
-            validator = (
-                SchemaValidator(json_type(function).core)
-                if "sqlmodel" in sys.modules
-                else function.__pydantic_validator__
-            )
+        elif "sqlmodel" in sys.modules:  # its tables need a twin to check them
+            validator = SchemaValidator(json_type(function).core)
+        else:
+            validator = function.__pydantic_validator__
         self._validator = ArgumentValidator(self.parameters, validator, rejects_nan=not model)
         return self._validator
 

@@ -1,29 +1,37 @@
 """`serial` and `timeout` for a tool that runs in the caller's own process."""
 
 import contextlib
+import math
 import threading
+import time
 from collections import deque
 from collections.abc import Awaitable, Callable
 from contextvars import ContextVar
 from queue import SimpleQueue
 from typing import Any
 
-from deftool.core import STOP_SECONDS, Result, failure, timed_out
+from deftool.core import STOP_SECONDS, UNWIND_SECONDS, Result, failure, timed_out
 from deftool.threads import Interruptible, after_fork, in_own_thread, take
 
 _queues: dict[str, deque["Ticket"]] = {}  # for each file, the serial call that runs and then those that wait
-_locks = [threading.Lock()]
-_held: ContextVar[frozenset[str]] = ContextVar("held", default=frozenset())
-after_fork(_queues.clear)
-after_fork(lambda: _locks.insert(0, threading.Lock()))
+_lock = threading.Lock()
+_held: ContextVar[frozenset[str]] = ContextVar("held", default=frozenset())  # the files whose turn this call has
+
+
+@after_fork
+def _forked() -> None:
+    global _lock
+    _lock = threading.Lock()
+    _queues.clear()
 
 
 class Ticket:
     """A call's place among the serial calls of one file. With no file, or inside such a call, its turn is now."""
 
     def __init__(self, file: str | None, on_turn: Callable[[], object]) -> None:
-        self.file, self.on_turn, self.overdue = None if file in _held.get() else file, on_turn, False
-        with _locks[0]:
+        self.file, self.on_turn = None if file in _held.get() else file, on_turn
+        self.stopped_at = math.inf  # when its function was told to stop
+        with _lock:
             self.queue = _queues.setdefault(self.file, deque()) if self.file else deque()
             self.queue.append(self)
             self.must_wait = len(self.queue) > 1
@@ -32,7 +40,7 @@ class Ticket:
         return _held.set(_held.get() | {self.file} if self.file else _held.get())
 
     def leave(self, *_: object) -> None:
-        with _locks[0]:
+        with _lock:
             was_first = self.queue[0] is self
             self.queue.remove(self)
             if was_first and self.queue:
@@ -67,7 +75,7 @@ async def guarded(
     ticket = Ticket(file, on_turn)
     try:
         while ticket.must_wait and not await _within(seconds, turn.wait()):
-            if ticket.queue[0].overdue:
+            if time.monotonic() > ticket.queue[0].stopped_at + UNWIND_SECONDS:
                 ticket.leave()
                 return failure("timeout", f"{name} was not run: an earlier call that it has to wait for will not end.")
     except BaseException:
@@ -88,19 +96,16 @@ async def guarded(
     try:
         await asyncio.wait([running], timeout=seconds)
     finally:
-        ticket.overdue = not running.done()
-        if ticket.overdue and (is_async or seconds):
+        is_late = not running.done()
+        if is_late and (is_async or seconds):  # a sync function with no timeout runs on when its caller cancels
+            ticket.stopped_at = time.monotonic()
             running.cancel() if is_async else work.interrupt()
-    if ticket.overdue:
+    if is_late:
         await asyncio.wait([running], timeout=STOP_SECONDS)
     result = running.result() if running.done() and not running.cancelled() else None
-    if result and (result.ok or not ticket.overdue):
-        return result
-    return (
-        timed_out(name, seconds or 0, stopped=running.done())
-        if ticket.overdue
-        else failure("failed", f"{name} was interrupted.")
-    )
+    if is_late and not (result and result.ok):
+        return timed_out(name, seconds or 0, stopped=running.done())
+    return result or failure("failed", f"{name} was interrupted.")
 
 
 async def _within(seconds: float | None, awaitable: Awaitable[bool]) -> bool:

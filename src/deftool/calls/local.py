@@ -10,26 +10,24 @@ from typing import Any
 from deftool.calls.guard import guarded, in_turn
 from deftool.calls.results import drain, encode
 from deftool.core import Arguments, Context, Limits, Result, Tool, explain
-from deftool.threads import in_thread, wait
+from deftool.threads import after_fork, in_thread, wait
 
 _PLAIN_RESULTS = {str, dict, list, int, float, bool, type(None)}
+_forks = 0
+
+
+@after_fork
+def _count_fork() -> None:
+    global _forks
+    _forks += 1
 
 
 class LocalTool(Tool):
     """A subclass says how a call starts. This awaits it, bounds it and encodes what comes of it."""
 
     __slots__ = (
-        "confirm",
-        "description",
-        "hints",
-        "is_async",
-        "line",
-        "name",
-        "parameters",
-        "path",
-        "serial",
-        "timeout",
-    )
+        "confirm", "description", "hints", "is_async", "line", "name", "parameters", "path", "serial", "timeout",
+    )  # fmt: skip
 
     serial: bool
     timeout: float | None
@@ -66,6 +64,7 @@ class LocalTool(Tool):
 
     def _begin(self, arguments: Arguments, context: Context, limits: Limits) -> Any:
         """The Result, or something to await."""
+        forks = _forks
         try:
             value = self.start(arguments, context, limits)
             if type(value) not in _PLAIN_RESULTS and _is_pending(value):
@@ -74,6 +73,8 @@ class LocalTool(Tool):
         except KeyboardInterrupt:
             raise
         except BaseException as error:
+            if forks != _forks:  # the function has forked, and this is the child, which must end
+                raise
             return self.explain(error, context)
 
     async def _finish(self, value: Any, context: Context, limits: Limits) -> Result:

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import Any
 from urllib.parse import unquote
 
-from deftool.core import File, Image, ToolError, class_names
+from deftool.core import File, Image, Limits, ToolError, class_names, too_large
 
 IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp")
 _STARTS = {
@@ -25,6 +25,7 @@ _STARTS = {
     b"OggS\0": "audio/ogg",
 }
 _RIFF_TYPES = {b"RIFFWEBP": "image/webp", b"RIFFWAVE": "audio/wav"}
+_LARGEST_FILE = 2**26  # an endless stream has to end
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -110,9 +111,17 @@ def _figure(figure: Any) -> Image:
 
 
 def _open_file(file: Any) -> Any:
+    if "b" not in getattr(file, "mode", "b"):
+        return file
     with file:
-        data = file.read(2**26)  # an endless stream has to end, and this much is over any usual limit
-    return as_media(data) or File(data=data, name=os.path.basename(str(file.name)))
+        if file.writable() and file.seekable():  # the tool has just written it
+            file.seek(0)
+        if len(data := file.read(_LARGEST_FILE + 1)) > _LARGEST_FILE:
+            raise too_large(Limits(result_bytes=_LARGEST_FILE))
+    named = File(data=data, name=os.path.basename(file.name) if isinstance(file.name, str) else "file")
+    by_content = as_media(data)  # to which an Excel file is a ZIP archive
+    is_unknown = named.media_type == "application/octet-stream"
+    return by_content if isinstance(by_content, Image) or (by_content and is_unknown) else named
 
 
 def _agents_file(file: Any) -> Any:
@@ -134,11 +143,8 @@ def langchain_content(content: Any) -> Any:
         kind = block.get("type") if isinstance(block, dict) else None
         if kind == "image_url" and (url := block.get("image_url")):
             return _from_url(url["url"] if isinstance(url, dict) else url)
-        if (
-            kind in ("image", "file", "audio")
-            and "mime_type" in block
-            and (data := block.get("base64", block.get("data")))
-        ):
+        is_media = kind in ("image", "file", "audio") and "mime_type" in block
+        if is_media and (data := block.get("base64", block.get("data"))):
             return _media(base64.b64decode(data), block["mime_type"], block.get("filename"))
         return block.get("text") if kind == "text" and block.keys() <= {"type", "text", "id", "extras"} else None
 
@@ -154,7 +160,8 @@ _MCP_BLOCKS = ("TextContent", "ImageContent", "AudioContent", "EmbeddedResource"
 _READERS: dict[str, Callable[[Any], Any]] = {
     "_io.BytesIO": lambda buffer: buffer.getvalue(),
     "_io.StringIO": lambda buffer: buffer.getvalue(),
-    "_io.BufferedReader": _open_file,
+    **dict.fromkeys(("_io.BufferedReader", "_io.BufferedRandom", "_io.FileIO"), _open_file),
+    **dict.fromkeys(("tempfile._TemporaryFileWrapper", "tempfile.SpooledTemporaryFile"), _open_file),
     "PIL.Image": _pillow,
     "matplotlib.Figure": _figure,
     "matplotlib.Axes": lambda axes: axes.figure,

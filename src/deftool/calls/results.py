@@ -6,7 +6,8 @@ import marshal
 import math
 import pickle
 import sys
-from collections.abc import Iterable, Mapping, Sequence, Set, ValuesView
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set, ValuesView
+from functools import partial
 from typing import Any
 
 from pydantic_core import to_json, to_jsonable_python
@@ -28,12 +29,15 @@ def encode(value: Any, actions: list[str], limits: Limits) -> Result:
         return success(_bounded(data.decode(), limits), value, actions)
     converter, simple = _Converter(limits), unwrap(value)
     plain = converter.convert_whole(simple)
-    is_text = isinstance(simple, str | bytes | bytearray | Parts) and not isinstance(simple, enum.Enum)
-    is_text = isinstance(plain, str) and (is_text or bool(converter.images or converter.files))
+    has_media = bool(converter.images or converter.files)
+    is_textual = isinstance(simple, str | bytes | bytearray | Parts) and not isinstance(simple, enum.Enum)
+    is_text = isinstance(plain, str) and (is_textual or has_media)
     text = _bounded(plain if is_text else to_json(plain, inf_nan_mode="null").decode(), limits)
-    if converter.drained or (simple is not value and not (converter.images or converter.files)):
+    if converter.drained or (simple is not value and not has_media):
         value = simple.value if isinstance(simple, Parts) and simple.value is not None else plain
-    return Result(text=text, value=value, actions=actions, images=(*converter.images,), files=(*converter.files,))
+    if is_text or has_media or isinstance(value, str):
+        return Result(text=text, value=value, actions=actions, images=(*converter.images,), files=(*converter.files,))
+    return success(text, value, actions)
 
 
 def as_json(value: Any) -> Any:
@@ -190,10 +194,9 @@ class _Converter:
             return self.convert({field.name: getattr(value, field.name) for field in dataclasses.fields(value)}, depth)
         if isinstance(value, Mapping):
             return self.convert(dict(value), depth)
-        if hasattr(value, "__next__") or (
-            isinstance(value, Sequence | Set | ValuesView) and not isinstance(value, str)
-        ):
-            self.drained |= hasattr(value, "__next__")
+        is_iterator = hasattr(value, "__next__")
+        if is_iterator or (isinstance(value, Sequence | Set | ValuesView) and not isinstance(value, str)):
+            self.drained |= is_iterator
             return self.convert_items(value, depth)
         return self.convert(self.by_pydantic(value, value), depth)
 
@@ -202,7 +205,7 @@ class _Converter:
             _ModelMeter(self.room, self.limits).dump(model)
         except (ValueError, RecursionError):
             raise _NotJson("contains itself, or is nested too deeply") from None
-        return self.convert_quickly(self.by_pydantic(model, model), depth)
+        return self.convert_quickly(self.by_pydantic(model, model, partial(self.convert, depth=depth)), depth)
 
     def convert_table(self, table: Table, depth: int) -> Any:
         """The names are written once, as the model pays for each token."""
@@ -218,8 +221,9 @@ class _Converter:
         self.spend(len(data))
         return plain
 
-    def by_pydantic(self, value: Any, culprit: Any) -> Any:
+    def by_pydantic(self, value: Any, culprit: Any, fallback: Callable[[Any], Any] | None = None) -> Any:
+        """`fallback` gets the parts that pydantic does not know, such as a NumPy number in a model's field."""
         try:
-            return to_jsonable_python(value)
+            return to_jsonable_python(value, fallback=fallback)
         except (ValueError, TypeError):
             raise _NotJson(f"is of type {type(culprit).__name__}") from None

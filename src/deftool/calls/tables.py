@@ -53,7 +53,7 @@ def _numpy(array: Any) -> Any:
         return array.astype(f"{kind}8[us]").tolist()
     if kind == "f" and array.dtype.itemsize < 8 and not hasattr(array, "mask"):  # 0.1, not 0.10000000149011612
         return array.astype(str).astype(float).tolist()
-    return array.tolist()
+    return (array.astype(float) if kind == "f" and array.dtype.itemsize > 8 else array).tolist()
 
 
 def _pandas_column(column: Any) -> list[Any]:
@@ -63,16 +63,16 @@ def _pandas_column(column: Any) -> list[Any]:
         return list(_numpy(column.to_numpy()))
     if isinstance(column.dtype, numpy.dtype) and column.dtype.kind == "M":
         times = column.to_numpy()
-        unit = next(
-            (unit for unit in ("D", "s") if ((times == times.astype(f"M8[{unit}]")) | column.isna()).all()), "us"
-        )
+        exact_units = (unit for unit in ("D", "s") if ((times == times.astype(f"M8[{unit}]")) | column.isna()).all())
+        unit = next(exact_units, "us")
         return [None if text == "NaT" else text for text in numpy.datetime_as_string(times, unit).tolist()]
     return [None if missing else item for item, missing in zip(column.tolist(), column.isna().tolist(), strict=True)]
 
 
 def _pandas_levels(index: Any) -> list[Any]:
     """An index's columns. One that only numbers the rows from 0 says nothing."""
-    if index.names == [None] and index.dtype.kind == "i" and index.equals(sys.modules["pandas"].RangeIndex(len(index))):
+    numbering = sys.modules["pandas"].RangeIndex  # another index of 0, 1, 2 holds data, as that of `value_counts` does
+    if isinstance(index, numbering) and index.name is None and index.equals(numbering(len(index))):
         return []
     return [index.get_level_values(level) for level in range(index.nlevels)]
 
@@ -105,6 +105,9 @@ def _arrow_table(table: Any) -> Table:
 
 
 _READERS: dict[str, Callable[[Any], Any]] = {
+    "types.SimpleNamespace": vars,
+    "numpy.dtype": str,
+    "pandas.ExtensionDtype": str,
     "numpy.ndarray": _numpy,
     "numpy.generic": _numpy,
     "pandas.DataFrame": _pandas_frame,

@@ -9,6 +9,7 @@ from deftool.core.secrets import mask
 
 MAX_ERROR_CHARACTERS = 4_000
 STOP_SECONDS = 0.3  # how long the answer to a call that has timed out waits to learn whether the function stopped
+UNWIND_SECONDS = 3.0  # for a call that was told to stop to finish its `finally` blocks. After that it is stuck
 _PIPELINE = tuple(
     os.path.join(os.path.dirname(os.path.dirname(__file__)), name) for name in ("calls", "frameworks", "toolbox")
 )

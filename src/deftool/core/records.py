@@ -5,6 +5,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from deftool.core.names import media_type_of
+
 Schema = dict[str, Any]
 Arguments = str | bytes | Mapping[str, Any] | None
 ErrorKind = Literal["unknown_tool", "invalid_arguments", "denied", "failed", "timeout", "crashed"]
@@ -51,13 +53,10 @@ class File:
     media_type: str = ""  # if left out, it is guessed from the name
 
     def __post_init__(self) -> None:
-        import mimetypes
-
         data: Any = self.data
         object.__setattr__(self, "data", data.encode() if isinstance(data, str) else bytes(memoryview(data)))
-        # A new MimeTypes knows only Python's own table, while Windows's registry calls a CSV file an Excel one.
-        guess = self.media_type or mimetypes.MimeTypes().guess_type(f"x/{self.name}")[0] or "application/octet-stream"
-        object.__setattr__(self, "media_type", guess.partition(";")[0].strip().lower())
+        media_type = self.media_type or media_type_of(self.name)
+        object.__setattr__(self, "media_type", media_type.partition(";")[0].strip().lower())
 
     @property
     def text(self) -> str | None:
@@ -93,10 +92,18 @@ class Result:
 
 
 def success(text: str, value: Any, actions: list[str]) -> Result:
-    """The usual Result. Its frozen `__init__` would take a quarter of a quick call."""
+    """The usual Result, whose text is its value as a string or as JSON.
+
+    It skips the frozen `__init__`, which would take a quarter of a quick call.
+    """
     result = object.__new__(Result)
     vars(result).update(text=text, value=value, actions=actions)
     return result
+
+
+def is_success(result: Result) -> bool:
+    """Whether `success` made it, so that its value can be read back from its text."""
+    return "error" not in vars(result)
 
 
 def failure(error: ErrorKind, text: str, actions: list[str] | None = None) -> Result:

@@ -18,7 +18,7 @@ HINTS = {  # what a tool may say of itself, and MCP's word for it
 class Tool(ABC):
     """A function in this process, a plugin's function in a worker, or an MCP server's tool.
 
-    `parameters` is the neutral schema (see `schemas`). Tools share its parts, so never change it.
+    `parameters` is the neutral schema (see `deftool.schema`). Tools share its parts, so never change it.
     `hints` may hold any of `HINTS`.
     """
 

@@ -62,11 +62,8 @@ def _unquote(annotation: Any, module: dict[str, Any], extra: dict[str, Any]) -> 
 def expand_alias(annotation: Any) -> Any:
     """What a `type` statement's name stands for. A recursive alias stays, as it can only be described by its name."""
     alias = getattr(annotation, "__origin__", annotation)
-    if (
-        type(alias).__name__ != "TypeAliasType"
-        or hasattr(annotation, "__metadata__")
-        or _mentions(alias.__value__, alias, set())
-    ):
+    is_alias = type(alias).__name__ == "TypeAliasType" and not hasattr(annotation, "__metadata__")
+    if not is_alias or _mentions(alias.__value__, alias, set()):
         return annotation
     value = alias.__value__
     if alias is not annotation and (used := getattr(value, "__parameters__", ())):

@@ -52,6 +52,5 @@ def _matches(claim: str, default: Any) -> bool:
     if not isinstance(default, str):
         claim, default = claim.lower(), json.dumps(default).lower()
     rest = claim[len(default) :]
-    return (
-        bool(default) and claim.startswith(default) and (rest[:1] in _QUOTES + ",;)" or rest[:2] in (".", ". ", ".)"))
-    )
+    ends_there = rest[:1] in _QUOTES + ",;)" or rest[:2] in (".", ". ", ".)")
+    return bool(default) and claim.startswith(default) and ends_there

@@ -32,8 +32,7 @@ def supply_for(name: str, annotation: Any, notes: tuple[Any, ...], default: Any,
     """None for an ordinary parameter."""
     if name in _NAMES:
         return _by_name(name, default, owner)
-    members = get_args(annotation) if get_origin(annotation) in (Union, UnionType) else (annotation,)
-    for part in (*members, *notes, *([] if type(default) in _PLAIN else [type(default)])):
+    for part in (*_members(annotation), *notes, *([] if type(default) in _PLAIN else [type(default)])):
         cls = get_origin(part) or part
         if cls is Context:
             return _typed_context(part.__args__[0]) if part is not Context else lambda context: context
@@ -90,17 +89,26 @@ _BY_CLASS: dict[str, Supply] = {
 
 def _typed_context(kind: Any) -> Supply:
     """State reaches a worker as JSON data, and is made into the class that the tool expects."""
+    classes = _members(kind)
 
     def supply(context: Context) -> Context:
-        if type(context.state) not in (dict, list, str, int) or isinstance(context.state, kind):
+        if type(context.state) not in (dict, list, str, int) or isinstance(context.state, classes):
             return context
         try:
             return context.with_state(_adapter(kind).validate_python(context.state))
         except ValueError:  # its text would quote the state, which is not for the model to see
-            raise ToolError(f"The application's state is not a valid {kind.__name__}.") from None
+            raise ToolError(f"The application's state is not a valid {classes[0].__name__}.") from None
 
-    is_class = isinstance(kind, type) and kind is not Any and not issubclass(kind, Mapping)
-    return supply if is_class and not getattr(kind, "_is_protocol", False) else lambda context: context
+    return supply if all(map(_can_be_built, classes)) else lambda context: context
+
+
+def _members(annotation: Any) -> tuple[Any, ...]:
+    return get_args(annotation) if get_origin(annotation) in (Union, UnionType) else (annotation,)
+
+
+def _can_be_built(kind: Any) -> bool:
+    is_class = isinstance(kind, type) and kind is not Any
+    return is_class and not (issubclass(kind, Mapping) or getattr(kind, "_is_protocol", False))
 
 
 def _by_name(name: str, default: Any, owner: Any) -> Supply:

@@ -171,9 +171,8 @@ def locate(target: Any) -> tuple[str, int]:
     import linecache
 
     starts = (f"class {cls.__name__}(", f"class {cls.__name__}:")
-    return path, next(
-        (at for at, text in enumerate(linecache.getlines(path), 1) if text.lstrip().startswith(starts)), 1
-    )
+    lines = (number for number, text in enumerate(linecache.getlines(path), 1) if text.lstrip().startswith(starts))
+    return path, next(lines, 1)
 
 
 def _own_classes(cls: type) -> list[type]:

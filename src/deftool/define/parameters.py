@@ -122,12 +122,8 @@ def _split_notes(annotation: Any) -> tuple[Any, tuple[Any, ...]]:
     if type(annotation) is ANNOTATED:
         inner, notes = _split_notes(parts[0]) if expand_alias(parts[0]) is not parts[0] else (parts[0], ())
         return inner, (*notes, *annotation.__metadata__)
-    if (
-        len(parts) == 2
-        and parts[1] is NoneType
-        and get_origin(annotation) in _UNIONS
-        and (expand_alias(parts[0]) is not parts[0] or type(parts[0]) is ANNOTATED)
-    ):
+    is_optional = len(parts) == 2 and parts[1] is NoneType and get_origin(annotation) in _UNIONS
+    if is_optional and (type(parts[0]) is ANNOTATED or expand_alias(parts[0]) is not parts[0]):
         inner, notes = _split_notes(parts[0])
         validators = any(hasattr(note, "__get_pydantic_core_schema__") for note in notes)  # they must not see None
         return (annotation, ()) if validators else (inner | None, notes)

@@ -45,14 +45,12 @@ def record_twin(cls: type, rewrite: Rewrite) -> Any:
 
 def as_field(note: Any, **more: Any) -> Any:
     """pydantic 2's `Field` for pydantic 1's, for one of its constrained types, or for msgspec's `Meta`."""
-    given = {key: getattr(note, key, None) for key in _CONSTRAINTS}
+    given: dict[str, Any] = {key: getattr(note, key, None) for key in _CONSTRAINTS}
     given["pattern"] = getattr(note, "pattern", None) or getattr(note, "regex", None)
     for theirs, ours in (("min_items", "min_length"), ("max_items", "max_length")):
         given[ours] = getattr(note, theirs, None) or given[ours]
-    known: dict[str, Any] = {
-        key: value for key, value in (given | more).items() if value is not None or key == "default"
-    }
-    return Field(**known)
+    given |= more
+    return Field(**{key: value for key, value in given.items() if value is not None or key == "default"})
 
 
 def from_version_one(info: Any) -> Any:

@@ -10,18 +10,7 @@ import operator
 import re
 from collections import abc
 from types import UnionType, new_class
-from typing import (
-    Annotated,
-    Any,
-    Generic,
-    Literal,
-    LiteralString,
-    Union,
-    Unpack,
-    cast,
-    get_args,
-    get_origin,
-)
+from typing import Annotated, Any, Generic, Literal, LiteralString, Union, Unpack, cast, get_args, get_origin
 
 import typing_extensions
 from pydantic import AfterValidator, BeforeValidator, Field
@@ -46,11 +35,8 @@ def rewrite(annotation: Any, seen: dict[type, Any]) -> Any:
     if annotation is LiteralString:
         return str
     if type(annotation) is type and annotation.__bases__ in _SCALAR_BASES and annotation is not bool:
-        return (
-            annotation
-            if hasattr(annotation, "__get_pydantic_core_schema__")
-            else Annotated[annotation.__base__, AfterValidator(annotation)]
-        )
+        knows_pydantic = hasattr(annotation, "__get_pydantic_core_schema__")
+        return annotation if knows_pydantic else Annotated[annotation.__base__, AfterValidator(annotation)]
     if isinstance(annotation, type) and dataclasses.is_dataclass(annotation):
         return _dataclass(annotation, seen)
     if isinstance(annotation, type):

@@ -47,9 +47,8 @@ def result_block(call: Call, result: Result) -> Json:
     for number, file in enumerate(documents, 1):
         # Its name may hold only letters, digits and a few signs, and must be the only such name in the conversation.
         name = "-".join(re.findall(r"[A-Za-z0-9]+", f"{file.name[:60]} {call.id} {number}"))
-        content.append(
-            {"document": {"format": DOCUMENT_FORMATS[file.media_type], "name": name, "source": {"bytes": file.data}}}
-        )
+        document = {"format": DOCUMENT_FORMATS[file.media_type], "name": name, "source": {"bytes": file.data}}
+        content.append({"document": document})
     block = {"toolUseId": call.id, "content": content}
     return {"toolResult": block if result.ok else block | {"status": "error"}}
 

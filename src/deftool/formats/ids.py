@@ -21,8 +21,15 @@ def with_ids(read: Reply, reply: object) -> Reply:
                 facts += json.dumps(call.arguments, sort_keys=True, default=str)
             made = new_call_id(facts)
             calls[position] = replace(call, id=made if read.id_fields else UNSENT + made)
-            for holder, name in read.id_fields[position : position + 1]:
-                with suppress(AttributeError, TypeError, ValueError):  # a frozen object
-                    holder.update({name: made}) if isinstance(holder, MutableMapping) else setattr(holder, name, made)
+            if read.id_fields:
+                _write(*read.id_fields[position], made)
         seen.add(calls[position].id)
     return replace(read, calls=calls)
+
+
+def _write(holder: object, name: str, value: str) -> None:
+    if isinstance(holder, MutableMapping):
+        holder[name] = value
+    else:
+        with suppress(AttributeError, TypeError, ValueError):  # a frozen object
+            setattr(holder, name, value)

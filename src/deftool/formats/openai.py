@@ -100,9 +100,8 @@ def write_responses(pairs: Pairs) -> list[Json]:
     def output(result: Result) -> str | list[Json]:
         images = [{"type": "input_image", "image_url": data_url(image)} for image in result.images]
         files = [{"type": "input_file", **as_file(file)} for file in with_files(result)[1]]
-        return (
-            [{"type": "input_text", "text": flagged(result)}, *images, *files] if images or files else flagged(result)
-        )
+        text = flagged(result)
+        return [{"type": "input_text", "text": text}, *images, *files] if images or files else text
 
     return [{"type": "function_call_output", "call_id": call.id, "output": output(result)} for call, result in pairs]
 

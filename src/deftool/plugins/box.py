@@ -9,14 +9,13 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from pydantic_core import to_jsonable_python
-
 from deftool.core import Approver, Limits, Middleware
 from deftool.plugins.disk import Disk
 from deftool.plugins.looking import Look, look_at
 from deftool.plugins.output import log
 from deftool.plugins.plugin import Plugin
 from deftool.plugins.site import Site
+from deftool.plugins.state import state_as_data
 from deftool.plugins.targets import StrPath, Target, find_target
 from deftool.plugins.tool import PluginTool
 from deftool.threads import start_thread
@@ -26,7 +25,7 @@ from deftool.worker import may_be_marked, no_tools
 LOOK_SECONDS = 0.1  # between looks at the disk, or a hundred times as long as one takes
 SETTLE_SECONDS = 0.03  # an editor may save in several steps
 RETRY_SECONDS = 2  # for a worker that could not be started
-_NEEDY = ("import-error", "missing-import")  # the problems that a new file may mend
+_IMPORT_FAILURES = ("import-error", "missing-import")  # the problems that a new file may mend
 
 
 def load(
@@ -67,7 +66,7 @@ def load(
     if not (timeout > 0 and import_timeout > 0):
         raise ValueError("A timeout must be more than 0 seconds.")
     try:
-        data = to_jsonable_python(state)
+        data = state_as_data(state)
     except ValueError as error:
         raise TypeError(f"state is sent to other processes, so it must be JSON data: {error}") from None
     site = Site(timeout=timeout, import_timeout=import_timeout, state=state, state_data=data, env=env or {})
@@ -159,7 +158,9 @@ class PluginBox(Toolbox):
             plugin = self._plugins[target]
             tried = plugin.tried.copy()
             now = {path: look.imported.get(path, content) for path, content in tried.items()} | {target.path: source}
-            may_work_now = (retry and _failed(plugin, "start-failed")) or (has_new_files and _failed(plugin, *_NEEDY))
+            may_work_now = (retry and _failed(plugin, "start-failed")) or (
+                has_new_files and _failed(plugin, *_IMPORT_FAILURES)
+            )
             if (now != tried or may_work_now) and not self._closed.is_set():
                 plugin.tried.update(now)
                 plugin.update(source)
@@ -167,7 +168,9 @@ class PluginBox(Toolbox):
     def _needs(self) -> tuple[set[Path], set[Path]]:
         """The files that plugins have imported, and the folders where a new file may mend one that failed."""
         plugins = list(self._plugins.values())
-        folders = {path.parent for plugin in plugins if _failed(plugin, *_NEEDY) for path in plugin.tried.copy()}
+        folders = {
+            path.parent for plugin in plugins if _failed(plugin, *_IMPORT_FAILURES) for path in plugin.tried.copy()
+        }
         return set[Path]().union(*(plugin.tried.copy() for plugin in plugins)), folders
 
     def _look(self) -> Look:
@@ -183,12 +186,10 @@ class PluginBox(Toolbox):
                 if (outlines := plugin.outlines) is not self._tools.get(plugin, (None,))[0]:
                     self._tools[plugin] = outlines, [PluginTool(plugin, outline) for outline in outlines]
             tools = [tool for plugin in plugins for tool in self._tools[plugin][1]]
-            problems = list(dict.fromkeys(self._seen.unreadable)) + [
-                problem
-                for plugin in plugins
-                for problem in plugin.problems
-                if problem.code != "no-tools" or plugin.target in self._roots  # in a folder, that is a helper file
-            ]
+            problems = list(dict.fromkeys(self._seen.unreadable))
+            for plugin in plugins:
+                is_named = plugin.target in self._roots  # in a folder, a file without tools is only a helper
+                problems += [problem for problem in plugin.problems if is_named or problem.code != "no-tools"]
             if not (tools or problems or self._missing_ok):
                 problems = [no_tools(root.path) for root in self._roots]
             if (tools, problems) != (self._sources, self._problems) and not self._closed.is_set():
@@ -200,11 +201,9 @@ class PluginBox(Toolbox):
             try:
                 with self._looking:
                     began = time.thread_time()
-                    is_calm = (
-                        not (self._disk.may_have_changed() or self._seen.unreadable) and self._needs() == self._needed
-                    )
+                    has_news = self._disk.may_have_changed() or self._seen.unreadable or self._needs() != self._needed
                     pause = min(max(LOOK_SECONDS, 100 * (time.thread_time() - began)), 1)
-                    changed = not is_calm and (look := self._look()) != self._seen
+                    changed = has_news and (look := self._look()) != self._seen
                     if retry := time.monotonic() > retried_at + RETRY_SECONDS:
                         retried_at = time.monotonic()
                     if changed or (retry and any(_failed(plugin, "start-failed") for plugin in self._plugins.values())):

@@ -62,7 +62,7 @@ def read_event(event: Event, context: Context, limits: Limits) -> Result | None:
     text = event["text"]
     value = event.get("value", text)
     if "is_json" in event:
-        with suppress(ValueError):  # an image's placeholder, or an integer of thousands of digits
+        with suppress(ValueError):  # an image's placeholder, text that was cut, or an integer of thousands of digits
             value = json.loads(text)
     if not ("error" in event or "images" in event or "printed" in event):
         return success(fit(text, limits), value, context.actions)

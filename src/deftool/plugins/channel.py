@@ -64,7 +64,7 @@ class Channel:
         with self._lock:
             if self._unsent:
                 self._flush()
-            for _ in range(64 * self.is_open):  # a flood must not keep the lock for ever
+            for _ in range(64 if self.is_open else 0):  # a flood must not keep the lock for ever
                 try:
                     chunk = self.socket.recv(_CHUNK_BYTES)
                 except BlockingIOError:
@@ -82,9 +82,10 @@ class Channel:
             return 0, float("inf")
         if not self._supervised:
             return 0, self._direct_until
-        return selectors.EVENT_READ | selectors.EVENT_WRITE * bool(self._unsent), float("inf")
+        return selectors.EVENT_READ | (selectors.EVENT_WRITE if self._unsent else 0), float("inf")
 
     def supervise(self) -> None:
+        """Have the supervisor read the socket again."""
         self._direct_until = 0.0
         if not self._supervised:
             self._supervised = True
@@ -117,6 +118,7 @@ class Channel:
         return self._go_direct()
 
     def _go_direct(self) -> None:
+        """Have the supervisor leave the socket to callers for a while."""
         if not self._unsent:
             self._direct_until = time.monotonic() + _DIRECT_SECONDS
             if self._supervised:

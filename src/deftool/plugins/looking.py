@@ -22,7 +22,7 @@ class Look:
 
 def look_at(disk: Disk, roots: list[Target], imported: Iterable[Path], folders: Iterable[Path], before: Look) -> Look:
     """What cannot be read is a problem, and is taken to be as it was `before`, since that may soon pass."""
-    look, real_paths, resolve = Look(), set(), cache(os.path.realpath)
+    look, taken, resolve = Look(), set(), cache(os.path.realpath)
     disk.forget_stamps()
 
     def refuse(path: Path, what: str, error: OSError) -> None:
@@ -46,10 +46,9 @@ def look_at(disk: Disk, roots: list[Target], imported: Iterable[Path], folders: 
         for target in targets:
             path = target.path
             real = resolve(path) if path.is_symlink() else os.path.join(resolve(path.parent), path.name)
-            if (real, target.attribute) not in real_paths and (
-                text := read(path, before.files.get(target))
-            ) is not None:
-                real_paths.add((real, target.attribute))
+            identity = real, target.attribute  # a file may be named twice, or through a link
+            if identity not in taken and (text := read(path, before.files.get(target))) is not None:
+                taken.add(identity)
                 look.files[target] = text
     known = {target.path: text for target, text in look.files.items()}
     look.imported.update((path, known.get(path) or read(path, before.imported.get(path))) for path in imported)

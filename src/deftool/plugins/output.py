@@ -39,10 +39,8 @@ class Output:
 
     def since(self, start: int) -> tuple[str, str]:
         """What was printed after the first `start` bytes, and the interpreter's report of a crash, if it made one."""
-        cut = self.size - start > len(self._tail)
-        text = self._masked(
-            self._tail.partition(b"\n")[2] if cut else self._tail[len(self._tail) - self.size + start :]
-        )
+        skipped = len(self._tail) - (self.size - start)  # below 0 if the beginning has been dropped
+        text = self._masked(self._tail[skipped:] if skipped >= 0 else self._tail.partition(b"\n")[2])
         at = found.start() if (found := _CRASH_REPORT.search(text)) else len(text)
         return text[:at], text[at:].strip()
 

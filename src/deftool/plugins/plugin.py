@@ -162,12 +162,13 @@ class Plugin:
             self.version, self.outlines, self.problems = None, [], []
             return
         python = python_for(self.target.path, version.source, self.site.env)
-        # If this interpreter can see that the new version is broken, the running one need not be disturbed.
-        checked = parse(self.target.path, version.source) if self.version and python == sys.executable else python
-        if isinstance(checked, Problem):
-            self.problems = [checked]
+        if isinstance(python, Problem):
+            self.problems = [python]
             return
-        version = replace(version, python=str(python))
+        if python == sys.executable and (mistakes := self._syntax_errors(version.source)):
+            self.problems = mistakes
+            return
+        version = replace(version, python=python)
         self._end_worker()
         outlines, problems = self._start(version)
         if self._wanted and not outlines:
@@ -182,11 +183,26 @@ class Plugin:
         if not outlines:
             self._end_worker()
 
+    def _syntax_errors(self, source: bytes) -> list[Problem]:
+        """Those that show a new version to be broken, so that the running one need not be disturbed."""
+        if not self.version:
+            return []
+        if source != self.version.source:
+            changed = {self.target.path: source}
+        else:
+            running = {Path(path): text.encode("latin-1") for path, text in list(self.version.modules.values())}
+            saved = {path: self.tried.get(path) or b"" for path in running}
+            changed = {path: text for path, text in saved.items() if text != running[path]}
+        problems = [tree for path, text in changed.items() if isinstance(tree := parse(path, text), Problem)]
+        return problems if len(problems) == len(changed) else []  # a sound change may have dropped the broken file
+
     def _restart(self) -> None:
         old = self._worker
         if not self._end_worker(unless=lambda: bool(old and not old.stuck)) or not (self._queue and self.version):
             return
-        crashes = 0 if not (old and old.crashed_at) else 1 if old.has_answered else self._crashes + 1
+        crashes = 0  # in a row, with no call answered in between
+        if old and old.crashed_at:
+            crashes = 1 if old.has_answered else self._crashes + 1
         if old and old.crashed_at and crashes >= FREE_CRASHES:
             backoff = min(0.1 * 2 ** min(crashes - FREE_CRASHES, 20), LONGEST_BACKOFF_SECONDS)
             if (wait := old.crashed_at + backoff - time.monotonic()) > 1:

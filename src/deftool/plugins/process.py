@@ -12,7 +12,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from deftool.core import STOP_SECONDS, Problem, Result, failure, timed_out
+from deftool.core import STOP_SECONDS, UNWIND_SECONDS, Problem, Result, failure, timed_out
 from deftool.plugins.calls import CallState, WorkerCall
 from deftool.plugins.channel import Channel
 from deftool.plugins.launcher import Launcher
@@ -22,7 +22,7 @@ from deftool.threads import start_thread
 from deftool.worker import kill_family, kill_group, protocol
 
 CLOSE_SECONDS = 2.0  # for running calls to finish when their toolbox is closed
-_STOP_STEPS = (0.1, STOP_SECONDS, 1.0, protocol.UNWIND_SECONDS)  # when a stopping call is looked at again
+_STOP_STEPS = (0.1, STOP_SECONDS, 1.0, UNWIND_SECONDS)  # when a stopping call is looked at again
 
 
 class WorkerState(enum.Enum):
@@ -80,7 +80,9 @@ class Worker:
 
     def send(self, call: WorkerCall) -> None:
         request, alone = call.request, not self.calls
-        request.pop("report_start", None) if alone else request.update({"report_start": True})
+        request.pop("report_start", None)  # it may have been sent before, to a worker that ended
+        if not alone:
+            request["report_start"] = True
         self.calls[request["id"]] = call
         call.worker, call.output_start = self, self._output.size
         if not (sent := self.channel.send(request)):
@@ -181,7 +183,10 @@ class Worker:
     def _receive(self, message: protocol.ToHost | None) -> None:
         if message is None:
             self.state = WorkerState.EXITING
-            start_thread("reaper", self._reap)
+            try:
+                start_thread("reaper", self._reap)
+            except RuntimeError:  # there is no room for one, or this is `atexit` under Python 3.12.0 to 3.12.2
+                self._reap()
         elif message["type"] == "done":
             self._finish(message)
         elif message["type"] == "log":
@@ -221,13 +226,14 @@ class Worker:
         name = call.request["name"]
         if call.cause == "timeout":
             return timed_out(name, call.timeout, stopped=True)
-        text = (
-            f"{name} did not finish: its plugin {fate}. The call may have done part of its work, and was not run again."
-        )
-        return failure("crashed", text)
+        warning = "The call may have done part of its work, and was not run again."
+        return failure("crashed", f"{name} did not finish: its plugin {fate}. {warning}")
 
     def _reap(self) -> None:
-        (kill_group if self._ended_by and sys.platform != "win32" else kill_family)(self._pid)
+        if self._ended_by and sys.platform != "win32":
+            kill_group(self._pid)  # quicker than looking for its children
+        else:
+            kill_family(self._pid)
         cause = _cause(self._launcher.reap(self._pid))
         self._output.wait(0.2)
         with self._lock:

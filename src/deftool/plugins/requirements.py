@@ -13,6 +13,7 @@ from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
@@ -94,30 +95,19 @@ def build(header: Header, folder: Path, plugin: Path, env: Mapping[str, str]) ->
 def _install(uv: str, header: Header, attempt: Path, plugin: Path, env: Mapping[str, str]) -> None:
     def run(*command: object) -> None:
         said: deque[str] = deque(maxlen=12)
-        pipe, words = subprocess.PIPE, list(map(str, command))
-        with subprocess.Popen(
-            words, stdin=subprocess.DEVNULL, stdout=pipe, stderr=subprocess.STDOUT, env=env, cwd=plugin.parent
-        ) as running:
+        streams: dict[str, Any] = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+        with subprocess.Popen(list(map(str, command)), env=env, cwd=plugin.parent, **streams) as running:
             for raw in running.stdout or ():
                 said.append(line := plain(mask(raw.decode(errors="replace"), env.items())).strip())
                 print(f"{plugin.name}: {line}", file=sys.stderr, flush=True)
         if running.returncode:
             raise InstallError(f"its dependencies could not be installed: {' '.join(' '.join(said).split())}")
 
-    ours = [
-        str(each) for each in map(Requirement, _own_requirements()) if each.name in _WORKER_NEEDS and not each.marker
-    ]
-    table = f"dependencies = {_toml([*header.requirements, *ours])}\n[tool.uv]\n{header.uv_settings}"
+    ours = [each for each in map(Requirement, _own_requirements()) if each.name in _WORKER_NEEDS and not each.marker]
+    table = f"dependencies = {_toml([*header.requirements, *map(str, ours)])}\n[tool.uv]\n{header.uv_settings}"
     script, overrides, python = attempt / "header.py", attempt / "overrides.txt", _python_in(attempt)
-    run(
-        uv,
-        "venv",
-        "--quiet",
-        "--no-project",
-        "--python",
-        sys.executable if _is_this_python(header) else header.python,
-        attempt,
-    )
+    base = sys.executable if _is_this_python(header) else header.python
+    run(uv, "venv", "--quiet", "--no-project", "--python", base, attempt)
     script.write_text("".join(f"# {line}\n" for line in ["/// script", *table.splitlines(), "///"]), encoding="utf-8")
     overrides.write_text('deftool; python_version < "0"')  # so that no dependency can fetch a stranger's package
     run(uv, "pip", "install", "--compile-bytecode", "--python", python, "--overrides", overrides, "-r", script)
@@ -176,10 +166,9 @@ def _is_installed(requirement: Requirement, seen: set[tuple[str, str]]) -> bool:
         return False
     extras = [extra for extra in requirement.extras if (requirement.name, extra) not in seen]
     seen.update((requirement.name, extra) for extra in extras)
-    more = map(Requirement, (extras and installed.requires) or ())
-    return all(
-        _is_installed(each, seen) for each in more if each.marker and any(_applies(each, name) for name in extras)
-    )
+    listed = map(Requirement, installed.requires or ()) if extras else ()
+    for_extras = [each for each in listed if each.marker and any(_applies(each, extra) for extra in extras)]
+    return all(_is_installed(each, seen) for each in for_extras)
 
 
 def _toml(value: object) -> str:

@@ -23,10 +23,10 @@ class Target:
 
 def find_target(name: StrPath, *, all: bool = False) -> Target:
     """The path may not exist."""
-    path = Path(name).expanduser().absolute()
+    path = _absolute(name)
     place, _, attribute = os.fspath(name).rpartition(":")
     if place and _is_dotted(attribute) and not os.path.lexists(path):
-        if (file := Path(place).expanduser().absolute()).suffix.lower() == ".py":
+        if (file := _absolute(place)).suffix.lower() == ".py":
             return Target(path=file, attribute=attribute, foreign=True)
         if _is_dotted(place) and (found := _module_file(place)):
             return Target(path=found, module=place, attribute=attribute, foreign=True)
@@ -38,10 +38,16 @@ def files_of(root: Target) -> list[Target]:
     if not root.path.is_dir():
         return [root]
     with os.scandir(root.path) as entries:
-        names = sorted(
-            entry.name for entry in entries if entry.name[-3:].lower() == ".py" and entry.name[0] not in "._"
-        )
+        names = sorted(entry.name for entry in entries)
+    names = [name for name in names if name.lower().endswith(".py") and not name.startswith((".", "_"))]
     return [Target(path=root.path / name, foreign=root.all) for name in names]
+
+
+def _absolute(name: StrPath) -> Path:
+    """Without `..`, as the folders above a file say what package it is in. Links stay, since they may be swapped."""
+    path = Path(name).expanduser().absolute()
+    last_climb = next((each for each in (path, *path.parents) if each.name == ".."), None)
+    return last_climb.resolve() / path.relative_to(last_climb) if last_climb else path
 
 
 def _is_dotted(text: str) -> bool:

@@ -7,12 +7,11 @@ from contextlib import suppress
 from queue import SimpleQueue
 from typing import Any, Literal
 
-from pydantic_core import to_jsonable_python
-
 from deftool.calls import as_text
 from deftool.core import Arguments, Context, InvalidArguments, Limits, Problem, Result, Schema, Tool, explain
 from deftool.plugins.calls import Event, WorkerCall, next_id, read_event
 from deftool.plugins.plugin import Plugin
+from deftool.plugins.state import state_as_data
 from deftool.threads import take
 from deftool.toolbox import trace_headers
 from deftool.worker import protocol
@@ -127,7 +126,7 @@ class PluginTool(Tool):
         }
         if self._outline["needs_state"] and context.state is not self.plugin.site.state:
             try:
-                request["state"] = to_jsonable_python(context.state)
+                request["state"] = state_as_data(context.state)
             except ValueError as error:
                 request["state_error"] = str(error)
         if headers := trace_headers():

@@ -154,11 +154,8 @@ class _Rewriter:
 def _requiring(tag: str, branch: Schema) -> Schema:
     """A tagged union cannot be read without its tag, even where a member gives the tag a default."""
     required = branch.get("required", [])
-    return (
-        branch | {"required": [tag, *required]}
-        if tag in branch.get("properties", ()) and tag not in required
-        else branch
-    )
+    is_optional = tag in branch.get("properties", ()) and tag not in required
+    return branch | {"required": [tag, *required]} if is_optional else branch
 
 
 def _says_nothing(key: str, value: Any) -> bool:

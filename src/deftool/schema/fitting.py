@@ -194,11 +194,9 @@ class _Fitter:
                 result[name] = item if others is True else self.fit_part(name, item, others, faults)
             elif len(faults) < _ENOUGH_FAULTS:
                 faults.append(((name,), f"unknown name; {nearest(name, fields)}"))
-        faults += [
-            ((name,), f"missing; expected {self.expected(fields.get(name, {}))}")
-            for name in required
-            if name not in value
-        ]
+        for name in required:
+            if name not in value:
+                faults.append(((name,), f"missing; expected {self.expected(fields.get(name, {}))}"))
         if faults:
             raise Misfit(faults)
         return value if len(result) == len(value) and all(result[name] is value[name] for name in value) else result

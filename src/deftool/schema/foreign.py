@@ -26,7 +26,15 @@ _KINDS: dict[str, Any] = {
 }
 _DATA = {"enum", "const", "default", "examples", "example"}
 _NAMED = {"properties", "patternProperties", "$defs", "definitions", "dependentSchemas"}
-_NOT_AT_THE_ROOT = ("not", "enum", "const", "if", "then", "else")  # where OpenAI or Anthropic would refuse them
+_NOT_AT_THE_ROOT = (
+    "not",
+    "enum",
+    "const",
+    "if",
+    "then",
+    "else",
+    "allOf",
+)  # where OpenAI or Anthropic would refuse them
 
 
 def foreign_parameters(schema: Any) -> Schema:
@@ -34,9 +42,8 @@ def foreign_parameters(schema: Any) -> Schema:
     if not isinstance(schema, dict):
         raise ValueError("its schema is not an object")
     try:
-        root = neutral(
-            _modern(schema if "$ref" in schema or "allOf" in schema else {"properties": {}} | schema, root=True)
-        )
+        is_indirect = "$ref" in schema or "allOf" in schema
+        root = neutral(_modern(schema if is_indirect else {"properties": {}} | schema, root=True))
         for node in list(nodes(root)):
             _merge_all_of(node, root.get("$defs", {}))
         _flatten_root(root)
@@ -86,12 +93,10 @@ def _modern(schema: Any, *, root: bool = False) -> Any:
 def _mend_required(node: Schema) -> None:
     """Draft 3 says `required: true` in the property itself."""
     listed = node.pop("required", None)
-    own = [
-        name
-        for name, part in node.get("properties", {}).items()
-        if isinstance(part, dict) and part.get("required") is True
-    ]
-    if names := [*(name for name in listed if isinstance(name, str)), *own] if isinstance(listed, list) else own:
+    names = [name for name in listed if isinstance(name, str)] if isinstance(listed, list) else []
+    fields = node.get("properties", {})
+    names += [name for name, part in fields.items() if isinstance(part, dict) and part.get("required") is True]
+    if names:
         node["required"] = list(dict.fromkeys(names))
 
 
@@ -125,13 +130,11 @@ def _merge_all_of(node: Schema, defs: Schema) -> None:
     for part in node.get("allOf", ()):
         _merge_all_of(part, defs)
     parts = [each if "$ref" not in each else alternatives(each, defs)[0] for each in node.get("allOf", ())]
-    if (
-        parts
-        and all(part.get("type", "object") == "object" for part in parts)
-        and any("properties" in part for part in (node, *parts))
-    ):
+    are_objects = all(part.get("type", "object") == "object" for part in parts)
+    if parts and are_objects and any("properties" in part for part in (node, *parts)):
         del node["allOf"]
-        node.pop("additionalProperties", None) if "properties" not in node else None
+        if "properties" not in node:
+            node.pop("additionalProperties", None)
         for part in parts:
             fields = node.setdefault("properties", {})
             fields.update((name, field | fields.get(name, {})) for name, field in part.get("properties", {}).items())
@@ -151,15 +154,11 @@ def _declare_required(node: Schema) -> None:
 
 def _flatten_root(root: Schema) -> None:
     """Providers take no union as a whole. It becomes one object of all its members' properties, and a note."""
-    notes = [
-        f"{key}: {json.dumps(root.pop(key), ensure_ascii=False)}" for key in (*_NOT_AT_THE_ROOT, "allOf") if key in root
-    ]
+    refused = [key for key in _NOT_AT_THE_ROOT if key in root]
+    notes = [f"{key}: {json.dumps(root.pop(key), ensure_ascii=False)}" for key in refused]
     if "anyOf" in root:
-        members = [
-            each
-            for each in alternatives({"anyOf": root.pop("anyOf")}, root.get("$defs", {}))
-            if each.get("type") != "null"
-        ]
+        members = alternatives({"anyOf": root.pop("anyOf")}, root.get("$defs", {}))
+        members = [member for member in members if member.get("type") != "null"]
         if not members or any(member.get("type", "object") != "object" for member in members):
             raise ValueError("its arguments may be something other than an object")
         forms: dict[str, list[Schema]] = {}

@@ -6,10 +6,17 @@ import re
 from typing import Any
 
 _PYTHON_TOKEN = re.compile(
-    r""""(?:[^"\\]|\\.)*+"?|(?P<text>'(?:[^'\\]|\\.)*+'?)|\b(?:True|False|None)\b|[()]|,(?=\s*+[])}])|(?P<key>\b\d++(?=\s*+:))""",
-    re.S,
+    r"""
+    "(?:[^"\\]|\\.)*+"?              # JSON's own text, which stays as it is
+    | (?P<text>'(?:[^'\\]|\\.)*+'?)
+    | \b(?:True|False|None)\b
+    | [()]
+    | (?<=[^\s,(\[{])\s*+(?P<comma>,)(?=\s*+[])}])  # a comma after the last item
+    | (?P<key>\b\d++(?=\s*+:))
+    """,
+    re.S | re.X,
 )
-_IN_JSON = {"True": "true", "False": "false", "None": "null", "(": "[", ")": "]", ",": ""}
+_IN_JSON = {"True": "true", "False": "false", "None": "null", "(": "[", ")": "]"}
 _PYTHON_ESCAPE = re.compile(r"""\\(?:x(?P<byte>[0-9a-f]{2})|U(?P<wide>[0-9a-f]{8})|.)|\"""", re.S)
 
 
@@ -38,13 +45,16 @@ def parse(text: str) -> Any:
         return _DECODER.decode(text)
     except json.JSONDecodeError as error:
         try:
-            return _repeated(text.strip()) if error.msg == "Extra data" else _python_literal(text.strip())
+            return _one_value(_python_as_json(text.strip()))
         except json.JSONDecodeError:
             raise error from None
 
 
-def _repeated(text: str) -> Any:
+def _one_value(text: str) -> Any:
     """A server that joins a stream's pieces wrongly sends one object twice, or an empty one first."""
+    first, end = _DECODER.raw_decode(text)
+    if end == len(text):
+        return first
     objects, end = {}, 0
     while end < len(text):
         value, end = _DECODER.raw_decode(text, end)
@@ -58,7 +68,7 @@ def _repeated(text: str) -> Any:
     return next(iter(objects.values()), {})
 
 
-def _python_literal(text: str) -> Any:
+def _python_as_json(text: str) -> str:
     """Such as `{'tags': ('a', 'b'), 'all': True}`. It is respelled, so nothing is evaluated."""
 
     def escape(found: re.Match[str]) -> str:
@@ -69,6 +79,8 @@ def _python_literal(text: str) -> Any:
     def token(found: re.Match[str]) -> str:
         if (quoted := found["text"]) and len(quoted) > 1 and quoted.endswith("'"):
             return f'"{_PYTHON_ESCAPE.sub(escape, quoted[1:-1])}"'
-        return f'"{found["key"]}"' if found["key"] else _IN_JSON.get(found[0], found[0])
+        if found["key"]:
+            return f'"{found["key"]}"'
+        return "" if found["comma"] else _IN_JSON.get(found[0], found[0])
 
-    return _DECODER.decode(_PYTHON_TOKEN.sub(token, text))
+    return _PYTHON_TOKEN.sub(token, text)

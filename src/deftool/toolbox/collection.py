@@ -1,6 +1,7 @@
 """The toolbox: which tools there are, under what policy, and the ways to call them."""
 
 import copy
+import dataclasses
 import threading
 import weakref
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -174,11 +175,11 @@ class Toolbox:
     ) -> Result:
         """Run one tool. A model's mistake or a tool's failure is a Result, never an exception."""
         tool, policy = self._find(name)
-        state, traced = policy.state if state is None else state, self.traced and is_tracing()
+        used_state, traced = policy.state if state is None else state, self.traced and is_tracing()
         if tool and not (policy.layers or tool.confirm or traced):
-            return tool.run(arguments, Context(call_id, state, listener), policy.limits or DEFAULT_LIMITS)
-        call = Call(name=tool.name if tool else str(name), arguments=arguments, id=call_id, state=state)
-        pipeline = Pipeline(self._members, self._policy, call, approve, listener)
+            return tool.run(arguments, Context(call_id, used_state, listener), policy.limits or DEFAULT_LIMITS)
+        call = Call(name=tool.name if tool else str(name), arguments=arguments, id=call_id, state=used_state)
+        pipeline = Pipeline(self._members, self._policy, state, approve, listener)
         if not traced:
             return pipeline.run(call)
         with Span(call, tool) as span:
@@ -196,11 +197,11 @@ class Toolbox:
     ) -> Result:
         """As `call`. Sync tools, middleware and approvers run in threads, off the event loop."""
         tool, policy = self._find(name)
-        state, traced = policy.state if state is None else state, self.traced and is_tracing()
+        used_state, traced = policy.state if state is None else state, self.traced and is_tracing()
         if tool and not (policy.layers or tool.confirm or traced):
-            return await tool.arun(arguments, Context(call_id, state, listener), policy.limits or DEFAULT_LIMITS)
-        call = Call(name=tool.name if tool else str(name), arguments=arguments, id=call_id, state=state)
-        pipeline = Pipeline(self._members, self._policy, call, approve, listener)
+            return await tool.arun(arguments, Context(call_id, used_state, listener), policy.limits or DEFAULT_LIMITS)
+        call = Call(name=tool.name if tool else str(name), arguments=arguments, id=call_id, state=used_state)
+        pipeline = Pipeline(self._members, self._policy, state, approve, listener)
         if not traced:
             return await pipeline.arun(call)
         with Span(call, tool) as span:
@@ -289,11 +290,9 @@ class Toolbox:
     def pending(self, reply: Any, format: FormatName = "openai", *, state: Any = None) -> list[Call]:
         """The reply's checked calls that need approval. Runs nothing, so `respond` can come later, in any process."""
         read = formats.read_reply(reply, format)
-        asking = [call for call in read.calls if (tool := self._find(call.name)[0]) and tool.confirm]
-        checked = (
-            self.check(Call(name=each.name, arguments=each.arguments, id=each.id, state=state)) for each in asking
-        )
-        return [] if read.cut_off else list(filter(None, checked))
+        calls = [] if read.cut_off else [dataclasses.replace(call, state=state) for call in read.calls]
+        asking = [call for call in calls if (tool := self.get(call.name)) and tool.confirm]
+        return list(filter(None, map(self.check, asking)))
 
     async def apending(self, reply: Any, format: FormatName = "openai", *, state: Any = None) -> list[Call]:
         """As `pending`, without blocking the event loop."""
@@ -336,8 +335,9 @@ class Toolbox:
                         members[tool.name] = tool, policy
             for name, (tool, policy) in members.items() if self._confirm else ():
                 if not tool.confirm and any(fnmatchcase(name, pattern) for pattern in self._confirm):
-                    careful: Any = copy.copy(tool)
-                    careful.confirm, members[name] = True, (careful, policy)
+                    asking: Any = copy.copy(tool)  # other toolboxes share the tool itself
+                    asking.confirm = True
+                    members[name] = asking, policy
             self._members, self._clashes, self._exports = members, clashes, {}
         for parent in list(self._parents):
             parent._rebuild()

@@ -1,12 +1,12 @@
 """One call's way to its tool: find, pass through the middleware, approve, run."""
 
-import contextvars
 import inspect
-from collections.abc import Callable, Mapping
+import json
+from collections.abc import Awaitable, Callable, Mapping
+from contextlib import suppress
 from copy import deepcopy
 from dataclasses import replace
 from functools import partial
-from queue import SimpleQueue
 from typing import Any, NamedTuple
 
 from deftool.calls import LocalTool, aapproval, approval, loosely_read, passes_through
@@ -18,6 +18,7 @@ from deftool.core import (
     Listener,
     Middleware,
     Result,
+    Schema,
     Tool,
     explain,
     failure,
@@ -25,7 +26,8 @@ from deftool.core import (
     nearest,
     quote,
 )
-from deftool.threads import fulfil, in_own_thread, wait
+from deftool.schema import alternatives
+from deftool.threads import WaitingThread, in_own_thread, wait
 
 DEFAULT_LIMITS = Limits()
 
@@ -58,137 +60,177 @@ class Policy(NamedTuple):
 Members = Mapping[str, tuple[Tool, Policy]]
 
 
+class Step(NamedTuple):
+    """How far a call has come. Middleware may go on from one step several times, and side by side."""
+
+    call: Call
+    tool: Tool | None
+    policy: Policy
+    passed: tuple[Layer, ...] = ()
+    layer: Layer | None = None  # the next one, if the tool is not next
+    caller: WaitingThread | None = None  # a sync caller, while async middleware runs for it
+
+
 class Pipeline:
-    """`otherwise` is the policy for a name that is no tool's."""
+    """`otherwise` is the policy for a name that is no tool's. `state` and `approve` are the caller's own, if any."""
 
     def __init__(
-        self, members: Members, otherwise: Policy, first: Call, approve: Approver | None, listener: Listener | None
+        self, members: Members, otherwise: Policy, state: Any, approve: Approver | None, listener: Listener | None
     ) -> None:
-        self._members, self._otherwise, self._first = members, otherwise, first
-        self._approve, self._listener = approve, listener
-        self._shown: dict[str, Any] | None = None  # the first call's arguments, as middleware sees them
-        self._readable = True  # whether they were a JSON object at all
+        self._members, self._otherwise = members, otherwise
+        self._state, self._approve, self._listener = state, approve, listener
+        self._first: Call  # as the model made it
+        self._is_readable = True  # whether its arguments are a JSON object at all
         self._approved: list[tuple[str, dict[str, Any]]] = []  # so that a retry does not ask again
-        self._caller: SimpleQueue[Callable[[], object] | None] | None = None  # jobs for a sync caller's thread
 
-    def run(self, call: Call, passed: tuple[Layer, ...] = ()) -> Result:
-        tool, policy, layer, call = self._next(call, passed)
-        if layer and layer.is_async:
-            self._caller = SimpleQueue()
-            return wait(self.arun(call, passed), jobs=self._caller)
-        if layer:
-            return self._through(layer, call, partial(self.run, passed=(*passed, layer)), policy)
-        if tool is None:
+    def run(self, call: Call, before: Step | None = None) -> Result:
+        step = self._next(call, before)
+        if layer := step.layer:
+            step = step._replace(caller=(caller := WaitingThread()))
+            outcome = self._enter(step, partial(self.run, before=step))
+            if inspect.isawaitable(outcome):
+                outcome = caller.wait(_settle(outcome))
+            return self._as_result(layer, outcome, step.policy)
+        if step.tool is None:
             return self._unknown(call.name)
-        arguments, limits = self._arguments(call), policy.limits or DEFAULT_LIMITS
-        if tool.confirm:
-            arguments = approval(tool, replace(call, arguments=arguments), limits, self._approver(call, policy))
-            if isinstance(arguments, Result):
+        call, limits = self._for_tool(step), step.policy.limits or DEFAULT_LIMITS
+        arguments = call.arguments
+        if step.tool.confirm:
+            if isinstance(arguments := approval(step.tool, call, limits, self._approver(step)), Result):
                 return arguments
-            self._approved += [(call.name, deepcopy(call.arguments))] if type(call.arguments) is dict and passed else []
-        return tool.run(arguments, Context(call.id, call.state, self._listener), limits)
+            self._note_approval(step)
+        return step.tool.run(arguments, Context(call.id, call.state, self._listener), limits)
 
-    async def arun(self, call: Call, passed: tuple[Layer, ...] = ()) -> Result:
-        tool, policy, layer, call = self._next(call, passed)
-        if layer and not layer.is_async:
-            return await self._through_in_thread(layer, call, partial(self.arun, passed=(*passed, layer)), policy)
-        if layer:
-            try:
-                outcome = await layer.middleware(call, partial(self.arun, passed=(*passed, layer)))
-            except BaseException as error:
-                if passes_through(error):
-                    raise
-                outcome = error
-            return self._checked(layer, outcome, policy)
-        if tool is None:
+    async def arun(self, call: Call, before: Step | None = None) -> Result:
+        step = self._next(call, before)
+        if step.layer:
+            if step.layer.is_async:
+                outcome = self._enter(step, partial(self.arun, before=step))
+            else:
+                outcome = await self._enter_in_thread(step)
+            if inspect.isawaitable(outcome):
+                outcome = await _settle(outcome)
+            return self._as_result(step.layer, outcome, step.policy)
+        if step.tool is None:
             return self._unknown(call.name)
-        arguments, limits = self._arguments(call), policy.limits or DEFAULT_LIMITS
-        if tool.confirm:
-            arguments = await aapproval(tool, replace(call, arguments=arguments), limits, self._approver(call, policy))
-            if isinstance(arguments, Result):
+        call, limits = self._for_tool(step), step.policy.limits or DEFAULT_LIMITS
+        arguments = call.arguments
+        if step.tool.confirm:
+            if isinstance(arguments := await aapproval(step.tool, call, limits, self._approver(step)), Result):
                 return arguments
-            self._approved += [(call.name, deepcopy(call.arguments))] if type(call.arguments) is dict and passed else []
+            self._note_approval(step)
         job = arguments, Context(call.id, call.state, self._listener), limits
-        if self._caller and isinstance(tool, LocalTool) and not tool.is_async:
-            return await self._on_callers_thread(self._caller, partial(tool.run, *job))
-        return await tool.arun(*job)
+        if step.caller and isinstance(step.tool, LocalTool) and not step.tool.is_async:
+            return await step.caller.run(partial(step.tool.run, *job))  # as objects such as a SQLite connection need
+        return await step.tool.arun(*job)
 
-    def _next(self, call: Call, passed: tuple[Layer, ...]) -> tuple[Tool | None, Policy, Layer | None, Call]:
+    def _next(self, call: Call, before: Step | None) -> Step:
         """Middleware may have changed the name, so the tool is found again at each step."""
         if not isinstance(call, Call):
             raise TypeError(f"proceed takes a Call, not {type(call).__name__}")
         tool, policy = self._members.get(call.name, (None, self._otherwise))
+        passed = (*before.passed, before.layer) if before and before.layer else ()
         layer = next((layer for layer in policy.layers if layer not in passed), None)
-        if layer and self._shown is None:
-            schema = tool.parameters if tool else {}
-            shown = loosely_read(call.arguments, schema, policy.limits or DEFAULT_LIMITS)
-            self._shown, self._readable = shown or {}, shown is not None
-            call = Call(name=call.name, arguments=self._shown, id=call.id, state=call.state)
-        elif call.state is None and self._first.state is not None:  # middleware has made a Call of its own
-            call = replace(call, state=self._first.state)
-        return tool, policy, layer, call
+        if before:
+            return Step(self._inherit(call, policy, before), tool, policy, passed, layer, before.caller)
+        self._first = call
+        if layer:
+            shown = loosely_read(call.arguments, tool.parameters if tool else {}, policy.limits or DEFAULT_LIMITS)
+            self._is_readable = shown is not None
+            call = Call(name=call.name, arguments=shown or {}, id=call.id, state=call.state)
+        return Step(call, tool, policy, passed, layer)
 
-    def _arguments(self, call: Call) -> Any:
+    def _inherit(self, call: Call, policy: Policy, before: Step) -> Call:
+        """A Call that middleware has made keeps the id and the state, but a toolbox's state stays with its tools."""
+        state = before.call.state if call.state is None else call.state
+        if self._state is None and state is before.policy.state:
+            state = policy.state
+        call_id = call.id or before.call.id
+        return call if state is call.state and call_id is call.id else replace(call, id=call_id, state=state)
+
+    def _for_tool(self, step: Step) -> Call:
         """Middleware sees arguments that are no JSON object as `{}`, but the tool has to refuse the real ones."""
-        return call.arguments if self._readable else self._first.arguments
+        return step.call if self._is_readable else replace(step.call, arguments=self._first.arguments)
 
-    def _approver(self, call: Call, policy: Policy) -> Approver | None:
-        return (lambda _: True) if (call.name, call.arguments) in self._approved else self._approve or policy.approve
+    def _approver(self, step: Step) -> Approver | None:
+        if (step.call.name, step.call.arguments) in self._approved:
+            return lambda _: True
+        return self._approve or step.policy.approve
 
-    def _through(self, layer: Layer, call: Call, proceed: Callable[[Call], Result], policy: Policy) -> Result:
+    def _note_approval(self, step: Step) -> None:
+        if step.passed and type(step.call.arguments) is dict:
+            self._approved.append((step.call.name, deepcopy(step.call.arguments)))
+
+    def _enter(self, step: Step, proceed: Callable[[Call], Any]) -> Any:
+        """What the middleware returns or raises. If that is something to await, `proceed` is async from then on."""
+        assert step.layer
+        aproceed = partial(self.arun, before=step)  # libraries such as tenacity ask whether it is a coroutine function
         try:
-            outcome = layer.middleware(call, proceed)
+            outcome = step.layer.middleware(step.call, aproceed if step.layer.is_async else lambda call: proceed(call))
         except (Exception, SystemExit) as error:
-            outcome = error
-        return self._checked(layer, outcome, policy)
+            return error
+        if inspect.isawaitable(outcome):
+            proceed = aproceed
+        return outcome
 
-    async def _through_in_thread(
-        self, layer: Layer, call: Call, proceed: Callable[[Call], Any], policy: Policy
-    ) -> Result:
-        """The middleware blocks a thread of its own, while the rest of the call goes on in this loop."""
+    async def _enter_in_thread(self, step: Step) -> Any:
+        """Sync middleware blocks a thread of its own, while the rest of the call goes on in this loop."""
         import asyncio
 
-        loop, tasks, cancelled = asyncio.get_running_loop(), list[Any](), False
+        loop, tasks, is_cancelled = asyncio.get_running_loop(), list[Any](), False
 
         async def rest(call: Call) -> Result:
-            if cancelled:
+            if is_cancelled:
                 raise asyncio.CancelledError
             tasks.append(asyncio.current_task())
-            result: Result = await proceed(call)
-            return result
+            return await self.arun(call, step)
 
         try:
-            return await in_own_thread(partial(self._through, layer, call, partial(_wait_for, rest, loop), policy))
-        finally:
-            cancelled = True
+            return await in_own_thread(partial(self._enter, step, partial(_wait_for, rest, loop)))
+        except BaseException:
+            is_cancelled = True
             for task in tasks:
                 task.cancel()
+            raise
 
-    @staticmethod
-    async def _on_callers_thread(jobs: SimpleQueue[Any], run: Callable[[], Result]) -> Result:
-        """A sync tool stays on its sync caller's thread, as objects such as a SQLite connection need."""
-        import asyncio
-
-        future: asyncio.Future[Result] = asyncio.get_running_loop().create_future()
-        jobs.put(partial(fulfil, future, contextvars.copy_context(), run))
-        return await future
-
-    def _checked(self, layer: Layer, outcome: object, policy: Policy) -> Result:
+    def _as_result(self, layer: Layer, outcome: object, policy: Policy) -> Result:
         limits = policy.limits or DEFAULT_LIMITS
-        if isinstance(outcome, Result) and isinstance(outcome.text, str):
-            text = fit(outcome.text, limits)
-            return outcome if text is outcome.text else replace(outcome, text=text)
-        if not isinstance(outcome, BaseException):
+        tool = self._members.get(self._first.name, (None,))[0]
+        # Middleware may have tripped over a model's mistake, or have taken cut-off arguments for none at all.
+        is_suspect = isinstance(outcome, LookupError | TypeError) or (
+            isinstance(outcome, Result) and outcome.ok and not self._is_readable
+        )
+        if is_suspect and tool and isinstance(refusal := tool.check(self._first.arguments, limits), Result):
+            return refusal
+        if isinstance(outcome, BaseException):
+            return explain(layer.name, outcome, [])
+        if not (isinstance(outcome, Result) and isinstance(outcome.text, str)):
             return failure("failed", f"{layer.name} gave {type(outcome).__name__} in place of a Result.")
-        if isinstance(outcome, LookupError | TypeError) and self._first.name in self._members:
-            # It may only have tripped over a model's mistake, which is what the model needs to hear about.
-            tool = self._members[self._first.name][0]
-            if isinstance(refusal := tool.check(self._first.arguments, limits), Result):
-                return refusal
-        return explain(layer.name, outcome, [])
+        if outcome.value is None and outcome.ok and outcome.text != "null" and tool and tool.output_schema:
+            outcome = replace(outcome, value=_value_of(outcome.text, tool.output_schema))
+        text = fit(outcome.text, limits)
+        return outcome if text is outcome.text else replace(outcome, text=text)
 
     def _unknown(self, name: object) -> Result:
         return failure("unknown_tool", f"There is no tool called {quote(name)}; {nearest(str(name), self._members)}")
+
+
+async def _settle(outcome: Awaitable[Any]) -> Any:
+    """What async middleware returns or raises."""
+    try:
+        return await outcome
+    except BaseException as error:
+        if passes_through(error):
+            raise
+        return error
+
+
+def _value_of(text: str, schema: Schema) -> Any:
+    """For a Result that middleware has made from text alone. An MCP client holds its value against the schema."""
+    if all(member.get("type") != "string" for member in alternatives(schema, schema.get("$defs", {}))):
+        with suppress(ValueError):
+            return json.loads(text)
+    return text
 
 
 def _wait_for(proceed: Callable[[Call], Any], loop: Any, call: Call) -> Result:

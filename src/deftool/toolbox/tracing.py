@@ -16,9 +16,9 @@ _MOST_CHARACTERS = 10_000
 
 
 def is_tracing() -> bool:
-    api = sys.modules.get("opentelemetry.trace")
     # Libraries import the API whether or not it is set up, and asking it in the public way takes as long as a call.
-    return api is not None and getattr(api, "_TRACER_PROVIDER", True) is not None
+    # The name is also missing while another thread is importing it.
+    return getattr(sys.modules.get("opentelemetry.trace"), "_TRACER_PROVIDER", None) is not None
 
 
 class Span:
@@ -65,7 +65,8 @@ class Span:
 def trace_headers() -> dict[str, str]:
     """What another process needs to continue the current trace, if there is one."""
     headers: dict[str, str] = {}
-    if "opentelemetry.trace" in sys.modules and _is_inside_span():
+    current_span = getattr(sys.modules.get("opentelemetry.trace"), "get_current_span", None)
+    if current_span and current_span().get_span_context().is_valid:
         _propagator().inject(headers)
     return headers
 
@@ -83,10 +84,6 @@ def continue_trace(headers: Mapping[str, Any]) -> Iterator[None]:
         yield
     finally:
         context.detach(token)
-
-
-def _is_inside_span() -> bool:
-    return bool(sys.modules["opentelemetry.trace"].get_current_span().get_span_context().is_valid)
 
 
 def _as_json(value: Any) -> str:

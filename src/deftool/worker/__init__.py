@@ -7,14 +7,6 @@ from deftool.worker.processes import kill_family, kill_group
 from deftool.worker.source import Definition, may_be_marked, no_tools, parse
 
 __all__ = [
-    "Definition",
-    "kill_family",
-    "kill_group",
-    "lint_source",
-    "lint_tool",
-    "may_be_marked",
-    "no_tools",
-    "parse",
-    "protocol",
-    "share_socket",
-]
+    "Definition", "kill_family", "kill_group", "lint_source", "lint_tool", "may_be_marked", "no_tools", "parse",
+    "protocol", "share_socket",
+]  # fmt: skip

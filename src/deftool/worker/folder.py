@@ -1,7 +1,7 @@
-"""A package whose modules are the files beside a plugin that is in no package of its own.
+"""A package that stands for a plugin's folder, or for the folder that holds the plugin's own package.
 
-A plugin is imported from here if it has relative imports, or if its name is taken, as `calendar.py`'s is. The folder
-comes through the environment, so that a process which the plugin spawns can import it too.
+A plugin is imported from here if its name is taken, as `calendar.py`'s is, or if it has relative imports and no
+package. The folder comes through the environment, so that a process which the plugin spawns can import it too.
 """
 
 import os

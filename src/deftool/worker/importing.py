@@ -87,8 +87,11 @@ def _failed(project: Project, error: BaseException) -> Problem:
         fix = "Set that environment variable."
     elif isinstance(error, NameError) and error.name in ("tool", "Context", "ToolError"):
         fix = f"Add `from deftool import {error.name}`."
-    line = own[-1] if own else getattr(error, "lineno", None) if getattr(error, "filename", "") == str(path) else 1
-    return Problem(path=str(path), line=line or 1, code=code, message=f"{message.rstrip('.')}. {fix}")
+    if isinstance(error, SyntaxError) and error.filename == str(path):  # one that only compiling finds has no frame
+        own = own or [error.lineno]
+    return Problem(
+        path=str(path), line=(own[-1] if own else 0) or 1, code=code, message=f"{message.rstrip('.')}. {fix}"
+    )
 
 
 def _lost(path: Path, tree: ast.Module, marks: Marks, module: ModuleType, found: list[Any]) -> list[Problem]:

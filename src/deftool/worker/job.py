@@ -1,7 +1,7 @@
 """One request inside a worker: running it, interrupting it, and its messages to the host."""
 
 import base64
-import enum
+import contextvars
 import math
 import threading
 import time
@@ -10,30 +10,36 @@ from contextlib import nullcontext, suppress
 from functools import cache
 from typing import Any
 
-from deftool.core import Action, Context, Listener, Progress, Result, failure, mask
+from deftool.calls import as_json
+from deftool.core import Action, Context, Listener, Progress, Result, failure, is_success, mask
 from deftool.threads import Interruptible, background_loop, raise_in, start_timer
 from deftool.toolbox import continue_trace
 from deftool.worker import protocol
-from deftool.worker.scope import CallScope
+from deftool.worker.scope import CallScope, scoped_task
 
 _UNTHROTTLED_PROGRESS = 1_000
 _BLOCKED_SECONDS = 0.1  # an async call that has not seen its cancellation by then is blocking the loop
 
 
 class Job:
-    """`work` takes the listener for the call's events. If `is_async`, it gives something to await."""
+    """`work` takes the listener for the call's events. If `is_async`, it gives something to await.
+
+    It runs in a copy of `variables`, so that what one call sets in a context variable never reaches another.
+    """
 
     def __init__(
         self,
         request: protocol.Run,
         send: Callable[[bytes], None],
+        variables: contextvars.Context,
         work: Callable[[Listener], Any],
         *,
         is_async: bool = False,
         serial: bool = False,
         needs_main: bool = False,
     ) -> None:
-        self.id, self.answer, self._request, self._work = request["id"], send, request, work
+        self.id, self.send = request["id"], send
+        self._request, self._variables, self._work = request, variables.copy(), work
         self.is_async, self.serial, self.needs_main = is_async, serial or needs_main, needs_main
         self.stopped_at = math.inf
         self._scope = CallScope(Context(listener=self._relay))
@@ -43,6 +49,9 @@ class Job:
 
     def run(self) -> bytes:
         """Run on this thread, and give the reply."""
+        return self._variables.run(self._run)
+
+    def _run(self) -> bytes:
         self._report_start()
         with self._scope:
             result = self._in_thread.run()
@@ -67,7 +76,8 @@ class Job:
             finish(self.reply(result))
 
         loop = background_loop()
-        loop.call_soon_threadsafe(loop.create_task, run())
+        loop.set_task_factory(loop.get_task_factory() or scoped_task)
+        loop.call_soon_threadsafe(loop.create_task, run(), context=self._variables)
 
     def interrupt(self) -> None:
         if self.stopped_at != math.inf:
@@ -82,18 +92,20 @@ class Job:
     def reply(self, result: Result | None) -> bytes:
         result = result or failure("failed", "The tool was interrupted.")
         done: protocol.Finished = {"type": "done", "id": self.id, "text": result.text}
-        value = result.value
+        value, has_media = result.value, result.images or result.files
         if result.error:
             done["error"], done["traceback"] = result.error, result.traceback
-        elif not isinstance(value, str | bytes | bytearray) or isinstance(value, enum.Enum):
+        elif type(value) is str:
+            if value != result.text:
+                done["value"] = value
+        elif has_media or is_success(result):
             done["is_json"] = True
-        elif type(value) is str and value != result.text:
-            done["value"] = value
-        if result.images or result.files:
-            done["images"] = [(image.media_type, base64.b64encode(image.data).decode()) for image in result.images]
-            done["files"] = [
-                (each.name, each.media_type, base64.b64encode(each.data).decode()) for each in result.files
-            ]
+        else:  # another framework's result, or middleware's, whose text need not spell its value
+            with suppress(Exception):
+                done["value"] = as_json(value)
+        if has_media:
+            done["images"] = [(image.media_type, _base64(image.data)) for image in result.images]
+            done["files"] = [(file.name, file.media_type, _base64(file.data)) for file in result.files]
         if self._scope.printed:
             done["printed"] = mask(self._scope.printed)
         return protocol.encode(done)
@@ -104,7 +116,7 @@ class Job:
 
     def _report_start(self) -> None:
         if "report_start" in self._request:
-            self.answer(protocol.encode({"type": "started", "id": self.id}))
+            self._tell({"type": "started", "id": self.id})
 
     def _run_here(self) -> Result:
         with continue_trace(self._request["trace"]) if "trace" in self._request else nullcontext():
@@ -126,26 +138,33 @@ class Job:
                     _main_loop().run_until_complete(task)
         return result
 
-    def _unblock_loop(self) -> None:
+    def _unblock_loop(self, interrupted: object = None) -> None:
         """An `async def` that makes a blocking call holds up every other async call, so it is interrupted too."""
         import asyncio
 
-        if (task := self._task) and not task.cancelling() and asyncio.current_task(task.get_loop()) is task:
-            raise_in(self._loop_thread, KeyboardInterrupt)
+        if (task := self._task) and not task.cancelling():
+            running = asyncio.current_task(task.get_loop())
+            if (running is task or running in self._scope.tasks) and running is not interrupted:
+                raise_in(self._loop_thread, KeyboardInterrupt)
+                interrupted = running  # only once, so that its `finally` blocks can run
+            start_timer(_BLOCKED_SECONDS, lambda: self._unblock_loop(interrupted))
 
     def _relay(self, event: Action | Progress) -> None:
         """A flood of progress is thinned to twenty a second."""
         if isinstance(event, Action):
-            self.answer(protocol.encode({"type": "action", "id": self.id, "text": _whole(event.text)}))
+            self._tell({"type": "action", "id": self.id, "text": _whole(event.text)})
             return
         self._progress_count += 1
         if self._progress_count <= _UNTHROTTLED_PROGRESS or time.monotonic() - self._progress_at > 0.05:
             self._progress_at, text = time.monotonic(), _whole(event.message)
-            self.answer(
-                protocol.encode(
-                    {"type": "progress", "id": self.id, "done": event.done, "total": event.total, "message": text}
-                )
-            )
+            self._tell({"type": "progress", "id": self.id, "done": event.done, "total": event.total, "message": text})
+
+    def _tell(self, message: protocol.ToHost) -> None:
+        self.send(protocol.encode(message))
+
+
+def _base64(data: bytes) -> str:
+    return base64.b64encode(data).decode()
 
 
 def _whole(text: str) -> str:

@@ -1,5 +1,6 @@
 """A worker: imports one plugin, then answers the host's requests."""
 
+import contextvars
 import dataclasses
 import faulthandler
 import gc
@@ -15,7 +16,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from deftool.calls import FunctionTool, LocalTool
-from deftool.core import Limits, Listener, Result, Tool, ToolError, failure
+from deftool.core import Limits, Listener, Result, Tool, ToolError, failure, success
 from deftool.threads import after_fork
 from deftool.toolbox import Toolbox
 from deftool.worker import exiting, protocol
@@ -23,9 +24,10 @@ from deftool.worker.handover import take_socket
 from deftool.worker.importing import import_plugin
 from deftool.worker.job import Job
 from deftool.worker.lint import lint_source, lint_tool
-from deftool.worker.patches import patch_standard_library, real_sleep
+from deftool.worker.patches import patch_standard_library, real_sleep, reclaim_stdout
 from deftool.worker.processes import tie_children
 from deftool.worker.scheduler import Scheduler
+from deftool.worker.sqlite import has_bound_connection, is_in_a_global
 
 
 def main() -> None:
@@ -38,6 +40,8 @@ class _InnerBox(Toolbox):
 
 
 class _Service(logging.Handler):
+    """It also handles deftool's log, which it passes on to the host."""
+
     def __init__(self, host: socket.socket) -> None:
         super().__init__()
         self._host, self._requests, self._sending = host, host.makefile("rb"), threading.Lock()
@@ -58,6 +62,9 @@ class _Service(logging.Handler):
         outlines = [self._outline(tool) for tool in self._tools]
         faulthandler.cancel_dump_traceback_later()
         gc.enable()
+        reclaim_stdout()
+        self._variables = contextvars.copy_context()  # such as the precision that the plugin has set for decimals
+        self._needs_main = has_bound_connection()
         self._handle_signals()
         self._tell({"type": "loaded", "tools": outlines, "problems": list(map(dataclasses.asdict, problems))})
         self._scheduler.serve()
@@ -67,9 +74,11 @@ class _Service(logging.Handler):
 
     def _outline(self, tool: Tool) -> protocol.Outline:
         """The worker and its host take over a tool's `serial` and `timeout`, as they can enforce them."""
-        timeout, needs_state = None, bool(self._tools.inner)  # for a toolbox's own middleware and approver
+        timeout = None
+        has_policy = bool(self._tools.inner)  # a toolbox's own middleware and approver see the state too
         if isinstance(tool, LocalTool):
-            self._serial |= {tool.name} if tool.serial else set()
+            if tool.serial:
+                self._serial.add(tool.name)
             timeout, tool.timeout, tool.serial = tool.timeout, None, False
         return {
             "name": tool.name,
@@ -84,7 +93,7 @@ class _Service(logging.Handler):
             "line": tool.line,
             "is_async": tool.is_async,
             "timeout": timeout,
-            "needs_state": needs_state or not isinstance(tool, FunctionTool) or tool.needs_context,
+            "needs_state": has_policy or not isinstance(tool, FunctionTool) or tool.needs_context,
         }
 
     def _read(self) -> bool:
@@ -108,40 +117,29 @@ class _Service(logging.Handler):
         return True
 
     def _job(self, request: protocol.Run) -> Job:
-        name = request["name"]
+        name, arguments = request["name"], request["arguments"]
+        job = partial(Job, request, self._send, self._variables)
         if request["type"] == "lint":
-            return Job(request, self._send, self._lint)
-        if name not in self._tools or (tool := self._tools[name]).confirm > request["approved"]:
-            changed = failure(
-                "unknown_tool", f"{name} was not run: its plugin has changed since the tools were listed."
-            )
-            return Job(request, self._send, lambda _: changed)
+            return job(self._lint)
+        if name not in self._tools or ((tool := self._tools[name]).confirm and not request["approved"]):
+            text = f"{name} was not run: its plugin has changed since the tools were listed."
+            return job(lambda _: failure("unknown_tool", text))
         if request["type"] == "check":
-            return Job(
-                request, self._send, lambda _: _as_result(tool.check(request["arguments"], _limits(*request["limits"])))
-            )
+            return job(lambda _: _as_result(tool.check(arguments, _limits(*request["limits"]))))
         box = self._box_for(*request["limits"])
         state = _Unsendable(request["state_error"]) if "state_error" in request else request.get("state")
-        call = partial(box.acall if tool.is_async else box.call, name, request["arguments"], state=state)
-        return Job(
-            request,
-            self._send,
+        call = partial(box.acall if tool.is_async else box.call, name, arguments, state=state)
+        return job(
             lambda listener: call(call_id=request["call_id"], listener=listener),
             is_async=tool.is_async,
             serial=name in self._serial,
-            needs_main=self._holds_sqlite(),
+            needs_main=self._needs_main or is_in_a_global(self._module),
         )
 
     def _box(self, depth: int, result_bytes: int) -> Toolbox:
         """The host has asked for approval. A toolbox of the plugin's own may still have an approver that refuses."""
         limits = _limits(depth, result_bytes)
         return _InnerBox([self._tools], approve=lambda _: True, state=self._setup["state"], limits=limits)
-
-    def _holds_sqlite(self) -> bool:
-        """A connection in a global works only on the thread that opened it, so such a plugin's calls take turns."""
-        sqlite = sys.modules.get("sqlite3")
-        kinds = {sqlite.Connection, sqlite.Cursor} if sqlite and hasattr(sqlite, "Cursor") else None
-        return bool(kinds and not kinds.isdisjoint(map(type, list(vars(self._module).values()))))
 
     def _lint(self, _listener: Listener) -> Result:
         path, source = self._setup["plugin"]
@@ -198,4 +196,4 @@ def _limits(depth: int, result_bytes: int) -> Limits:
 
 
 def _as_result(value: Any) -> Result:
-    return value if isinstance(value, Result) else Result(text=json.dumps(value))
+    return value if isinstance(value, Result) else success(json.dumps(value), value, [])

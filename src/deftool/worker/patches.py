@@ -12,19 +12,22 @@ import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from importlib.machinery import ModuleSpec
+from multiprocessing.process import BaseProcess
 from typing import Any, NoReturn
 
 from deftool.core import mask
 from deftool.worker.scope import current
 
 real_sleep = time.sleep
+_clock = time.monotonic  # a plugin may replace it
 _SLICE_SECONDS = 0.05
+_rewrapped: list[object] = []
 
 
 def patch_standard_library(plugin: str) -> None:
-    options: dict[str, Any] = {"encoding": "utf-8", "errors": "backslashreplace", "line_buffering": True}
-    sys.stdout = _Stdout(io.BufferedWriter(_Masked(1, "w", closefd=False)), **options)
-    sys.stderr = _Stderr(io.BufferedWriter(_Masked(2, "w", closefd=False)), **options)
+    # Python's own names for them keep them open when a plugin wraps their buffers in streams of its own.
+    sys.stdout = sys.__stdout__ = _open_stream(_Stdout, 1)  # type: ignore[misc]
+    sys.stderr = sys.__stderr__ = _open_stream(_Stderr, 2)  # type: ignore[misc]
     builtins.input = _refuse_input
     time.sleep = _Sleep()
     _follow_threads()
@@ -34,6 +37,19 @@ def patch_standard_library(plugin: str) -> None:
     # a spawned process does not run that file a second time.
     sys.argv, main = [plugin], sys.modules["__main__"]
     main.__file__, main.__spec__ = plugin, ModuleSpec("deftool.__main__", None)
+
+
+def reclaim_stdout() -> None:
+    """Many scripts rewrap stdout as UTF-8 when they are imported. It is that already, and actions would be lost."""
+    if type(sys.stdout) is io.TextIOWrapper and isinstance(getattr(sys.stdout.buffer, "raw", None), _Masked):
+        sys.stdout.flush()
+        _rewrapped.append(sys.stdout)  # if it were freed, it would close the buffer
+        sys.stdout = _open_stream(_Stdout, 1)
+
+
+def _open_stream(kind: type[io.TextIOWrapper], descriptor: int) -> io.TextIOWrapper:
+    buffer = io.BufferedWriter(_Masked(descriptor, "w", closefd=False))
+    return kind(buffer, encoding="utf-8", errors="backslashreplace", line_buffering=True)
 
 
 class _Masked(io.FileIO):
@@ -88,9 +104,6 @@ class _Sleep:
         real_sleep(seconds)
 
 
-_clock = time.monotonic
-
-
 def _follow_threads() -> None:
     """Threads do not inherit context variables, so they are told which call they work for."""
     start, submit = threading.Thread.start, ThreadPoolExecutor.submit
@@ -118,18 +131,34 @@ def _follow_threads() -> None:
 
 def _follow_processes() -> None:
     """A call that is stopped takes the processes that it started with it."""
-    start = subprocess.Popen.__init__
+    open_process, start_process = subprocess.Popen.__init__, BaseProcess.start
 
-    @functools.wraps(start)
-    def start_noted(process: Any, *args: Any, **kwargs: Any) -> None:
+    @functools.wraps(open_process)
+    def open_noted(process: Any, *args: Any, **kwargs: Any) -> None:
         detached = kwargs.get("start_new_session")
         if detached and sys.platform == "win32":  # which ignores that option
             kwargs["creationflags"] = kwargs.get("creationflags", 0) | subprocess.CREATE_BREAKAWAY_FROM_JOB
-        start(process, *args, **kwargs)
-        if (scope := current.get()) and scope.is_open and not detached:
-            scope.children = [*(child for child in scope.children if child.returncode is None), process]
+        open_process(process, *args, **kwargs)
+        if (scope := current.get()) and not detached:
+            scope.adopt(process)
 
-    subprocess.Popen.__init__ = start_noted  # type: ignore[method-assign,assignment]
+    @functools.wraps(start_process)
+    def start_noted(process: Any) -> None:
+        # The processes of a pool or a manager may be serving other calls too.
+        is_shared = str(getattr(process._target, "__module__", "")).startswith(("multiprocessing.", "concurrent."))
+        start_process(process)
+        if (scope := current.get()) and not is_shared:
+            scope.adopt(process._popen)
+
+    @functools.wraps(os.system)
+    def system(command: Any) -> int:
+        """C's own can be neither interrupted nor asked for its process."""
+        code = subprocess.Popen(os.fsdecode(command), shell=True, close_fds=False).wait()
+        return code if sys.platform == "win32" else code << 8 if code >= 0 else -code
+
+    subprocess.Popen.__init__ = open_noted  # type: ignore[method-assign,assignment]
+    BaseProcess.start = start_noted  # type: ignore[method-assign,assignment]
+    os.system = system
 
 
 def _trace_crashes() -> None:

@@ -48,27 +48,48 @@ class Project:
 
     def _place(self, module: str) -> str:
         """Put the plugin's folders on the path, and give the name to import it under."""
-        path, folder = self.path, self.path.parent
+        real = self.path.resolve()
+        path = real if _is_package(real.parent) and not _is_package(self.path.parent) else self.path
+        is_init = path.stem == "__init__"
         climbs = max((node.level for node in _imports(self.tree.body)), default=0)
-        packages = len(list(takewhile(lambda parent: (parent / "__init__.py").is_file(), path.parents)))
-        depth = min(max(packages, climbs if climbs > 1 else 0), len(path.parents) - 1)  # `..` needs no __init__.py
-        parts = [*path.parts[-depth - 1 : -1], *([] if path.stem == "__init__" else [path.stem.replace(".", "_")])]
         if module:
             parts = module.split(".")
-            depth = len(parts) - (path.stem != "__init__")
+            depth = len(parts) - (not is_init)
+        else:
+            depth = _package_depth(path, climbs)
+            parts = [*path.parts[-depth - 1 : -1], *([] if is_init else [path.stem.replace(".", "_")])]
         root = path.parents[depth]
-        sys.path[:] = [entry for entry in sys.path if entry not in (str(root), str(folder))]
-        taken = not module and _is_taken(parts[0], root, as_package=bool(depth))
+        sys.path[:] = [entry for entry in sys.path if entry not in (str(root), str(path.parent))]
+        is_taken = not module and _is_taken(parts[0], root, as_package=bool(depth))
         # The standard library comes first, and so does a package that the plugin is named after.
-        installed = (at for at, entry in enumerate(sys.path) if entry.endswith("-packages") and not taken)
+        installed = (at for at, entry in enumerate(sys.path) if entry.endswith("-packages") and not is_taken)
         sys.path.insert(next(installed, len(sys.path)), str(root))
-        others = [str(each) for each in (folder, *_project_folders(root), Path.cwd()) if each.parent != each]
-        sys.path += [entry for entry in dict.fromkeys(others) if entry not in sys.path]
+        nearby = (self.path.parent, real.parent, *_project_folders(root), Path.cwd())
+        others = [str(folder) for folder in dict.fromkeys(nearby) if folder.parent != folder]
+        sys.path += [entry for entry in others if entry not in sys.path]
         self._folders = tuple(os.path.join(each, "") for each in (str(root), *others))
-        if taken or (climbs and not depth):
-            os.environ["DEFTOOL_PLUGIN_FOLDER"] = str(folder)
-            return f"{__package__}.folder.{parts[-1]}"
+        if is_taken or (climbs and not depth):
+            os.environ["DEFTOOL_PLUGIN_FOLDER"] = str(root)
+            parts = [f"{__package__}.folder", *parts]
         return ".".join(parts)
+
+
+def _package_depth(path: Path, climbs: int) -> int:
+    """How many of the folders above a file are part of its name. `climbs` is the most dots in its relative imports."""
+    folders = list(takewhile(lambda folder: folder.name and "." not in folder.name, path.parents))
+    depth = climbs if climbs > 1 else 0  # `..` needs no __init__.py
+    if climbs:  # nor does a folder inside a package
+        inside = takewhile(lambda folder: not _is_project_top(folder), folders)
+        depth = max(depth, next((count for count, folder in enumerate(inside, 1) if _is_package(folder)), 0))
+    return min(depth + len(list(takewhile(_is_package, folders[depth:]))), len(folders))
+
+
+def _is_package(folder: Path) -> bool:
+    return (folder / "__init__.py").is_file()
+
+
+def _is_project_top(folder: Path) -> bool:
+    return any((folder / name).exists() for name in _PROJECT_FILES)
 
 
 def _imports(body: list[ast.stmt]) -> list[ast.ImportFrom]:
@@ -90,9 +111,9 @@ def _project_folders(root: Path) -> list[Path]:
     """Where the project's own packages may be, as when it is installed or run from its top folder."""
     found = []
     for folder in (root, *root.parents):
-        if (folder / "__init__.py").is_file():
+        if _is_package(folder):
             found.append(folder.parent)
-        if any((folder / name).exists() for name in _PROJECT_FILES):
+        if _is_project_top(folder):
             return [*found, folder, *filter(Path.is_dir, [folder / "src"])]
     return found
 

@@ -11,7 +11,6 @@ from pydantic_core import from_json, to_json
 
 from deftool.core import ErrorKind
 
-UNWIND_SECONDS = 3.0  # for a call that was told to stop to finish its `finally` blocks
 EXIT_SECONDS = 5.0  # for a worker to save and exit, before it is killed
 
 Source = tuple[str, str]  # a file's path, and its bytes as Latin-1

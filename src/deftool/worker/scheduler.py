@@ -12,9 +12,9 @@ from contextlib import suppress
 from functools import partial
 from queue import Empty, SimpleQueue
 
+from deftool.core import UNWIND_SECONDS
 from deftool.threads import MOST_THREADS, spawn, start_thread
 from deftool.worker.job import Job
-from deftool.worker.protocol import UNWIND_SECONDS
 
 _MOMENT_SECONDS = 0.002
 _IDLE_MOMENTS = 50  # after which the second thread sleeps until the next call
@@ -33,7 +33,7 @@ class Scheduler:
         self._main_job: Job | None = None
         self._for_main: SimpleQueue[Callable[[], object] | None] = SimpleQueue()
         self._main_reads = True
-        self._nudges: SimpleQueue[None] = SimpleQueue()
+        self._nudges: SimpleQueue[None] = SimpleQueue()  # each wakes the second thread
         self._idle_moments = 0
         self._retiring = False
 
@@ -63,7 +63,7 @@ class Scheduler:
     def stop(self, number: int) -> None:
         with self._lock:
             if job := self._waiting.pop(number, None):
-                job.answer(job.reply(None))
+                job.send(job.reply(None))
             job = self._running.get(number)
         if job:
             job.interrupt()
@@ -93,7 +93,10 @@ class Scheduler:
     def _give_reading(self, *, to_main: bool) -> None:
         if self._main_reads != to_main:
             self._main_reads = to_main
-            self._for_main.put(lambda: None) if to_main else self._nudges.put(None)
+            if to_main:
+                self._for_main.put(lambda: None)  # wakes it
+            else:
+                self._nudges.put(None)
 
     def _begin_what_can(self) -> None:
         for lane in self._lanes.values():
@@ -126,11 +129,12 @@ class Scheduler:
                 self._main_job = None
             if self._serial_job is job:
                 self._serial_job = None
-            job.answer(reply)
+            job.send(reply)
             if self._waiting:
                 self._begin_what_can()
 
     def _stand_in(self) -> None:
+        """The second thread: it reads whenever the main one is busy for more than a moment."""
         while True:
             while not self._main_reads:
                 if not self._read():

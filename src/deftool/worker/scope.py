@@ -25,7 +25,8 @@ class CallScope:
     def __init__(self, context: Context) -> None:
         self.context, self.is_open = context, False
         self.printed = ""  # the end of its other output
-        self.children: list[Any] = []  # as subprocess.Popen
+        self.children: list[Any] = []  # its processes, each with `pid` and `returncode`
+        self.tasks: set[Any] = set()  # its unfinished tasks on the event loop
         self.helpers: set[Interruptible[Any]] = set()  # its work that is running in thread pools
         self._stopped = False
         self._unfinished: dict[int, str] = {}  # print() writes in pieces, and the call may have several threads
@@ -57,6 +58,10 @@ class CallScope:
         self.printed += text[-_KEPT_CHARACTERS:]
         if len(self.printed) > _KEPT_CHARACTERS:  # from a line's start, so as not to keep half of a secret
             self.printed = self.printed[-_KEPT_CHARACTERS:].partition("\n")[2]
+
+    def adopt(self, process: Any) -> None:
+        if self.is_open:
+            self.children = [*(child for child in self.children if child.returncode is None), process]
 
     def as_helper(self, work: Callable[[], Any]) -> Callable[[], Any]:
         stopped_before = self._stopped  # then it is part of the call's cleaning up
@@ -102,3 +107,12 @@ class CallScope:
 
 
 current: ContextVar[CallScope | None] = ContextVar("current", default=None)
+
+
+def scoped_task(loop: Any, coroutine: Any, **options: Any) -> Any:
+    """An event loop's task factory that notes each task in the scope of the call which made it."""
+    task = sys.modules["asyncio"].Task(coroutine, loop=loop, **options)
+    if (scope := current.get()) and scope.is_open:
+        scope.tasks.add(task)
+        task.add_done_callback(scope.tasks.discard)
+    return task

@@ -41,13 +41,8 @@ class Marks:
             if isinstance(statement, ast.Import):
                 self._names |= {f"{each.asname}.tool" for each in statement.names if each.name == "deftool"}
             elif isinstance(statement, ast.ImportFrom):
-                ours = (
-                    statement.level
-                    or statement.module == "deftool"
-                    or path.with_name(f"{statement.module}.py").exists()
-                )
                 for name in (each.asname or each.name for each in statement.names if each.name == "tool"):
-                    (self._names.add if ours else self._names.discard)(name)
+                    (self._names.add if _may_be_ours(statement, path) else self._names.discard)(name)
 
     def on(self, definition: Definition) -> bool:
         docstring = ast.get_docstring(definition, clean=False) or ""
@@ -79,6 +74,15 @@ class Marks:
         return isinstance(node, ast.Name | ast.Attribute) and ast.unparse(node) in self._names
 
 
+def _may_be_ours(statement: ast.ImportFrom, path: Path) -> bool:
+    """Whether it imports from deftool, or from the plugin's own project, which may pass deftool's names on."""
+    top = (statement.module or "").partition(".")[0]
+    if statement.level or top == "deftool" or path.with_name(f"{top}.py").exists():
+        return True
+    folders = [path.parent / top, *(folder for folder in path.parents if folder.name == top)]
+    return any((folder / "__init__.py").exists() for folder in folders) and not _FRAMEWORKS.match(top)
+
+
 def assigned_names(tree: ast.Module) -> set[str]:
     """The names that a file gives a value, other than by importing."""
     stored = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)}
@@ -95,9 +99,8 @@ def parse(path: Path, source: bytes) -> ast.Module | Problem:
 def _unreadable(path: Path, source: bytes, error: Exception) -> Problem:
     if isinstance(error, UnicodeDecodeError) or b"\0" in source or "encoding" in str(error):
         line = source.count(b"\n", 0, getattr(error, "start", 0)) + 1
-        return Problem(
-            path=str(path), line=line, code="encoding", message="this file is not UTF-8 text. Save it as UTF-8."
-        )
+        message = "this file is not UTF-8 text. Save it as UTF-8."
+        return Problem(path=str(path), line=line, code="encoding", message=message)
     message = f"{getattr(error, 'msg', error)}. Correct this line."
     return Problem(path=str(path), line=getattr(error, "lineno", None) or 1, code="syntax-error", message=message)
 
