@@ -164,7 +164,8 @@ def test_a_bad_header_is_a_diagnostic(tmp_path, header):
 USES_X = "from deftool import tool\n@tool\ndef f(): return X"
 LAYOUTS = {
     "desk/tools/../p.py": {"desk/__init__.py": "X = 1", "desk/tools/__init__.py": "", "desk/p.py": "from . import X"},
-    "desk/tools": {"desk/__init__.py": "X = 1", "desk/tools/_a.py": "from .. import X", "desk/tools/p.py": "from ._a import X"},
+    "desk/tools": {"desk/__init__.py": "X = 1"}
+    | {"desk/tools/_a.py": "from .. import X", "desk/tools/p.py": "from ._a import X",},
     "tools-1.0": {"tools-1.0/__init__.py": "", "tools-1.0/a.py": "X = 1", "tools-1.0/p.py": "from a import X"},
     "email/tools": {"email/__init__.py": "X = 1", "email/tools/p.py": "from .. import X"},
 }  # fmt: skip

@@ -21,7 +21,10 @@ from deftool.worker.protocol import Setup, Source
 from deftool.worker.source import Definition, Marks, assigned_names, no_tools, parse
 
 # Spares most plugins a walk through their whole tree.
-_FOREIGN_HINT = re.compile(r"langchain|langgraph|agents|pydantic_ai|\bllm\b|mcp\b|\.tool(?:_plain)?\b|class Tools\b")
+_FOREIGN_HINT = re.compile(
+    r"(?:from|import)\s[^\n#]{0,200}?(?:langchain|langgraph|agents|pydantic_ai|llm|mcp)"
+    r"|\.tool(?:_plain)?\b|class Tools\b"
+)
 
 
 def import_plugin(setup: Setup, on_import: Callable[[str, Source], None]) -> tuple[ModuleType, Toolbox, list[Problem]]:

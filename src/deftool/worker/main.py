@@ -59,7 +59,8 @@ class _Service(logging.Handler):
         faulthandler.dump_traceback_later(self._setup["import_timeout"], exit=True, file=2)
         gc.disable()  # importing makes many objects and frees few, so collecting would double its time
         self._module, self._tools, problems = import_plugin(self._setup, self._note_import)
-        outlines = [self._outline(tool) for tool in self._tools]
+        has_policy = bool(self._tools.inner)  # a toolbox's own middleware and approver see the state too
+        outlines = [self._outline(tool, has_policy) for tool in self._tools]
         faulthandler.cancel_dump_traceback_later()
         gc.enable()
         reclaim_stdout()
@@ -72,10 +73,9 @@ class _Service(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         self._tell({"type": "log", "text": self.format(record)})
 
-    def _outline(self, tool: Tool) -> protocol.Outline:
+    def _outline(self, tool: Tool, has_policy: bool) -> protocol.Outline:
         """The worker and its host take over a tool's `serial` and `timeout`, as they can enforce them."""
         timeout = None
-        has_policy = bool(self._tools.inner)  # a toolbox's own middleware and approver see the state too
         if isinstance(tool, LocalTool):
             if tool.serial:
                 self._serial.add(tool.name)
