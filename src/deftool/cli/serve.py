@@ -4,6 +4,7 @@ import gc
 import os
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ import click
 from deftool.cli.clients import CLIENTS, given_options, print_http_config, print_stdio_config
 from deftool.cli.common import default_paths, load_plugins, open_plugins, plugin_options, treat_stop_as_interrupt
 from deftool.core import is_server_list
+from deftool.extras import needs
 
 TOKEN_VARIABLE = "DEFTOOL_MCP_TOKEN"
 HTTP_OPTIONS = ("host", "port", "allowed_hosts", "stateless")
@@ -69,11 +71,17 @@ def command(
         print_stdio_config(name, client, paths or default_paths(), asks or [])
         return
 
-    mcp.import_sparingly(whole=any(map(is_server_list, paths)))
+    def import_server() -> Any:
+        mcp.import_sparingly()
+        return mcp.serve_http if http else mcp.serve
+
+    if any(map(is_server_list, paths)):
+        with needs("mcp"):  # A gateway needs the whole SDK. Import it now, before two threads each import a part.
+            import_module("mcp")
     # The SDK takes longer to import than the workers take to start, and makes no garbage worth looking for.
     gc.disable()
     with ThreadPoolExecutor(1) as pool:
-        importing = pool.submit(getattr, mcp, "serve_http" if http else "serve")
+        importing = pool.submit(import_server)
         box = open_plugins(paths, all_, timeout, watch=reload)
     gc.freeze()
     gc.set_threshold(20_000)  # At the usual 700, collecting takes a tenth of a busy server's time.

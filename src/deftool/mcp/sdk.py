@@ -6,20 +6,17 @@ from importlib.machinery import PathFinder
 from types import ModuleType
 from typing import Any
 
-from deftool.extras import needs
 
-
-def import_sparingly(*, whole: bool) -> None:
-    """For a process that does nothing but serve.
+def import_sparingly() -> None:
+    """For a process that does nothing but serve, and runs its tools in workers.
 
     The `__init__` of `mcp` and of `mcp.server` import the SDK's client and its high-level server. Here each runs
-    only when something asks for one of its names. A gateway needs the `whole` SDK, and has it imported at once,
-    before two threads could each import a part.
+    only when something asks for one of its names. And of the SDK's 500 models, only those that are used get built.
     """
-    if whole:
-        with needs("mcp"):
-            importlib.import_module("mcp")
-    elif "mcp" not in sys.modules and (spec := importlib.util.find_spec("mcp")):
+    if "mcp" not in sys.modules and (spec := importlib.util.find_spec("mcp")):
+        from pydantic import BaseModel
+
+        BaseModel.model_config["defer_build"] = True
         package = _deferred(spec)
         vars(package)["server"] = _deferred(PathFinder.find_spec("mcp.server", package.__path__))
 
