@@ -82,7 +82,7 @@ class ServerConnection:
 
         _approved.set(approved)
         try:
-            with anyio.fail_after(self._timeout):
+            async with asyncio.timeout(self._timeout):
                 client, ready = await self.client(), self._ready
                 try:
                     return await client.call_tool(name, arguments, progress_callback=hear)

@@ -9,8 +9,8 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
 from typing import Any
 
-import anyio
 import httpx2
+from anyio.abc import ObjectReceiveStream
 from mcp import StdioServerParameters, stdio_client
 from mcp.client.sse import sse_client
 from mcp.client.streamable_http import streamable_http_client
@@ -43,23 +43,7 @@ class Transport:
         self.last_words.clear()
         async with AsyncExitStack() as stack:
             incoming, outgoing = await self._streams(stack)
-            sink, source = anyio.create_memory_object_stream[Any]()
-
-            async def relay() -> None:
-                # The SDK tells nobody when a server exits between calls.
-                with sink:
-                    try:
-                        async for message in incoming:
-                            await sink.send(_spare_tools(message))
-                    except (anyio.BrokenResourceError, anyio.ClosedResourceError):
-                        return
-                    finally:
-                        on_end()
-
-            tasks = await stack.enter_async_context(anyio.create_task_group())
-            stack.callback(tasks.cancel_scope.cancel)
-            tasks.start_soon(relay)
-            yield source, outgoing
+            yield _Incoming(incoming, on_end), outgoing
 
     async def _streams(self, stack: AsyncExitStack) -> Any:
         entry = self._server
@@ -99,6 +83,20 @@ class Transport:
                 if line := plain(self._server.mask(line)).strip():
                     log.info("%s: %s", self._server.name, line)
                     self.last_words.append(line[:300])
+
+
+class _Incoming(ObjectReceiveStream[Any]):
+    """A server's messages. When the server exits between calls, the SDK tells nobody, but it does close this."""
+
+    def __init__(self, stream: Any, on_end: Callable[[], object]) -> None:
+        self._stream, self._on_end = stream, on_end
+
+    async def receive(self) -> Any:
+        return _spare_tools(await self._stream.receive())
+
+    async def aclose(self) -> None:
+        self._on_end()
+        await self._stream.aclose()
 
 
 def _spare_tools(item: Any) -> Any:
