@@ -45,6 +45,7 @@ class WideTree:
         (float, int, "x was number, and is now integer", "x was integer, and is now number"),
         (Any, str, "x was any value, and is now string", None),
         (int | None, int, "x no longer takes null", "x now also takes null"),
+        (int | str, str, "x no longer takes integer", "x now also takes integer"),
         (list[Literal["a", "b"]], list[Literal["a"]], 'x[] no longer takes "b"', 'x[] now also takes "b"'),
         (str, Literal["a"], 'x was string, and is now one of "a"', None),
         (str, date, 'x had no format, and now has format "date"', None),
@@ -95,6 +96,14 @@ def test_approval_hints_descriptions_and_tools():
         (False, "the tool is new"),
     ]
     assert "New.\\u200b" in write_lock(contract_of(Toolbox(new)))
+
+
+@pytest.mark.parametrize("hidden", ["\x7f", "\u200b", "\u3164", "\ufe01", "\U000e0101", "\U000e0041"])
+def test_a_description_cannot_hide_words(hidden):
+    old, new = ([tool(lambda: 1, name="f", description=text)] for text in ("Old.", f"N{hidden}ew."))
+    lock, [(_, message)] = write_lock(contract_of(Toolbox(new))), changes(old, new)
+    assert hidden not in lock + message
+    assert json.loads(lock)["tools"]["f"]["description"] == f"N{hidden}ew."
 
 
 def returning(annotation):
@@ -241,7 +250,15 @@ def test_lock_and_diff_cover_plugins_and_other_peoples_servers(tmp_path):
 
 @pytest.mark.parametrize(
     ("text", "cause"),
-    [("<<<<<<< ours\n", "merge conflict"), ("[]", "not a lock"), ('{"format": 2, "tools": {}}', "later version")],
+    [
+        ("<<<<<<< ours\n", "merge conflict"),
+        ("[]", "not a lock"),
+        ('{"format": 2, "tools": {}}', "later version"),
+        (
+            json.dumps({"format": 1, "tools": {"f": contract_of(Toolbox(returning(int)))["f"] | {"returns": 1}}}),
+            "damaged",
+        ),
+    ],
 )
 def test_a_lock_that_cannot_be_read_names_the_cause(tmp_path, text, cause):
     (tmp_path / "deftool.lock").write_text(text)

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from deftool.contract.lock import Contract
-from deftool.contract.narrowing import Loss, Place, losses, show_place
+from deftool.contract.lock import Contract, visible
+from deftool.contract.narrowing import KEYS, Loss, Place, losses, show_place
 from deftool.core import HINTS, Schema
 
 _NARROWED = {
@@ -46,10 +46,10 @@ def compare(old: Contract, new: Contract) -> list[Change]:
     """Breaking changes first. Whatever is not called breaking accepts every argument that `old` did."""
     changes = []
     for name in sorted(old.keys() | new.keys()):
-        if name not in new or name not in old:
-            changes.append(
-                Change(tool=name, breaking=name in old, message=f"the tool is {'new' if name in new else 'removed'}")
-            )
+        if name not in new:
+            changes.append(Change(tool=name, breaking=True, message="the tool is removed"))
+        elif name not in old:
+            changes.append(Change(tool=name, breaking=False, message="the tool is new"))
         elif _text(old[name]) != _text(new[name]):  # as text, in which `true` is not 1
             found = dict.fromkeys(_changes(old[name], new[name])) or [(False, "its schema is spelled differently")]
             changes += [Change(tool=name, breaking=breaking, message=message) for breaking, message in found]
@@ -89,9 +89,8 @@ def _result_changes(old: Schema | None, new: Schema | None) -> Iterator[tuple[bo
     for loss in losses(new, old, open_objects=True):
         if loss.place not in {each.place for each in removed}:
             yield True, _worded("result", loss, _RESULT_WIDENED)
-    yield from (
-        (False, _worded("result", loss, _WIDENED)) for loss in losses(new, old, names_only=True) if loss.kind == "name"
-    )
+    added = [loss for loss in losses(new, old, names_only=True) if loss.kind == "name"]
+    yield from ((False, _worded("result", loss, _WIDENED)) for loss in added)
     yield from _note_changes("result", old, new)
 
 
@@ -103,10 +102,8 @@ def _note_changes(root: str, old: Schema, new: Schema) -> Iterator[tuple[bool, s
         for key in sorted((earlier or {}).keys() | now.keys()):
             was, subject = (earlier or {}).get(key), f"the {key} of {show_place(root, place)}"
             if _text(was) != _text(now.get(key)):
-                yield (
-                    False,
-                    f"{subject} {'is' if earlier is None else f'was {_shown(was)}, and is now'} {_shown(now.get(key))}",
-                )
+                verb = "is" if earlier is None else f"was {_shown(was)}, and is now"
+                yield False, f"{subject} {verb} {_shown(now.get(key))}"
 
 
 def _notes(schema: Any, place: Place, found: dict[Place, dict[str, Any]]) -> dict[Place, dict[str, Any]]:
@@ -118,6 +115,7 @@ def _notes(schema: Any, place: Place, found: dict[Place, dict[str, Any]]) -> dic
             _notes(part, (*place, name), found)
         for part in (schema.get("items"), schema.get("additionalProperties"), *schema.get("prefixItems", ())):
             _notes(part, (*place, "[]"), found)
+        _notes(schema.get("propertyNames"), (*place, KEYS), found)
         for part in (*schema.get("anyOf", ()), *schema.get("allOf", ())):
             _notes(part, place, found)
     return found
@@ -132,5 +130,4 @@ def _text(value: Any) -> str:
 
 
 def _shown(value: Any) -> str:
-    text = "not set" if value is None else json.dumps(value, ensure_ascii=False)
-    return text if text.isprintable() else json.dumps(value)
+    return "not set" if value is None else visible(json.dumps(value, ensure_ascii=False))

@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,17 @@ from deftool.toolbox import Toolbox
 VERSION = 1
 Contract = dict[str, dict[str, Any]]  # by the tool's name
 _LINE = 120
-_FIELDS = {"description": str, "confirm": bool, "hints": dict, "parameters": dict}
+_FIELDS: dict[str, Any] = {
+    "description": str,
+    "confirm": bool,
+    "hints": dict,
+    "parameters": dict,
+    "returns": dict | None,
+}
+# Variation selectors, fillers and the like, which Python counts as printable.
+_BLANK = re.compile(
+    r"[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2800\u3164\ufe00-\ufe0f\uffa0\U000e0100-\U000e01ef]"
+)
 
 
 def contract_of(box: Toolbox) -> Contract:
@@ -20,13 +31,17 @@ def contract_of(box: Toolbox) -> Contract:
 
 
 def write_lock(contract: Contract) -> str:
-    text = _laid_out({"format": VERSION, "tools": contract}, "") + "\n"
-    # A description could hide words from whoever reviews the file in characters that do not show.
-    return (
-        "".join(char if char.isprintable() or char == "\n" else json.dumps(char)[1:-1] for char in text)
-        if not text.isascii()
-        else text
-    )
+    return visible(_laid_out({"format": VERSION, "tools": contract}, "")) + "\n"
+
+
+def visible(text: str) -> str:
+    """JSON text with escapes for the characters that do not show, in which a description could hide words."""
+
+    def spell(found: re.Match[str]) -> str:
+        char = found[0]
+        return char if char.isprintable() and not _BLANK.match(char) else json.dumps(char)[1:-1]
+
+    return re.sub(r"[^\n -~]", spell, text)
 
 
 def read_lock(path: str | Path) -> Contract:
@@ -84,9 +99,8 @@ def _laid_out(value: Any, margin: str, used: int = 0) -> str:
     inner = margin + "  "
     if isinstance(value, list):
         return "[\n" + ",\n".join(inner + _laid_out(item, inner) for item in value) + f"\n{margin}]"
-    keys = [(key, json.dumps(key, ensure_ascii=False) + ": ") for key in sorted(value)]
-    return (
-        "{\n"
-        + ",\n".join(inner + head + _laid_out(value[key], inner, len(head)) for key, head in keys)
-        + f"\n{margin}}}"
-    )
+    lines = []
+    for key in sorted(value):
+        head = json.dumps(key, ensure_ascii=False) + ": "
+        lines.append(inner + head + _laid_out(value[key], inner, len(head)))
+    return "{\n" + ",\n".join(lines) + f"\n{margin}}}"

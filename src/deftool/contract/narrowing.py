@@ -10,6 +10,7 @@ from deftool.core import Schema, quote, quote_all
 from deftool.schema import choices
 
 Place = tuple[str, ...]
+KEYS = "(its keys)"  # the step from a map to its keys
 _MOST_STEPS = 100_000
 _KINDS = ("null", "boolean", "number", "string", "array", "object")
 _KIND_OF = {type(None): "null", bool: "boolean", int: "integer", float: "number", str: "string", list: "array"}
@@ -40,9 +41,8 @@ def losses(old: Schema, new: Schema, *, open_objects: bool = False, names_only: 
 
 
 def show_place(root: str, place: Place) -> str:
-    return (
-        "".join(step if step == "[]" else f".{step}" for step in (root, *place) if step).lstrip(".") or "the arguments"
-    )
+    steps = (step if step == "[]" else f".{step}" for step in (root, *place) if step)
+    return "".join(steps).lstrip(".") or "the arguments"
 
 
 class _Comparison:
@@ -61,12 +61,8 @@ class _Comparison:
             return []
         if "$ref" in old or "$ref" in new:
             return self.of_references(old, new, place)
-        if "anyOf" in old:  # the keywords beside it hold for every member
-            shared = _without(old, "anyOf")
-            if "anyOf" in new and (kept := _without(new, "anyOf")).keys() & {"properties", "type"}:
-                return self.of(shared, kept, place) + self.of({"anyOf": old["anyOf"]}, {"anyOf": new["anyOf"]}, place)
-            members = (each if "properties" in each.keys() & shared.keys() else shared | each for each in old["anyOf"])
-            return [loss for member in members for loss in self.of(member, new, place)]
+        if "anyOf" in old:
+            return self.of_every_member(old, new, place)
         if (values := _values(old)) is not None:
             return self.of_values(values, new, place)
         if "type" not in old:
@@ -74,10 +70,7 @@ class _Comparison:
             return [Loss(place, "type", "any value", _named(new))] if any(found) else []
         if "anyOf" in new:
             return self.of(old, _without(new, "anyOf"), place) + self.of_best_member(old, new, place)
-        if (
-            new.get("type", old["type"]) not in (old["type"], old["type"].replace("integer", "number"))
-            or choices(new) is not None
-        ):
+        if not _admits_kind(new, old["type"]) or choices(new) is not None:
             return [Loss(place, "type", _named(old), _named(new))]
         return list(self.of_one_kind(old, new, place))
 
@@ -86,13 +79,23 @@ class _Comparison:
             return []
         self.assumed.append(pair)
         if "$ref" in old:
-            found = self.of(_without(old, "$ref") | self.old_defs[old["$ref"].rpartition("/")[2]], new, place)
+            found = self.of(_without(old, "$ref") | self.old_defs[_referred(old)], new, place)
         else:
-            found = self.of(old, _without(new, "$ref"), place) + self.of(
-                old, self.new_defs[new["$ref"].rpartition("/")[2]], place
-            )
+            found = self.of(old, _without(new, "$ref"), place) + self.of(old, self.new_defs[_referred(new)], place)
         self.assumed.pop()
         return found
+
+    def of_every_member(self, old: Schema, new: Schema, place: Place) -> list[Loss]:
+        shared = _without(old, "anyOf")  # the keywords beside a union hold for every member
+        if "anyOf" in new and (kept := _without(new, "anyOf")).keys() & {"properties", "type"}:
+            return self.of(shared, kept, place) + self.of({"anyOf": old["anyOf"]}, {"anyOf": new["anyOf"]}, place)
+        members = (each if "properties" in each.keys() & shared.keys() else shared | each for each in old["anyOf"])
+        by_member = [self.of(member, new, place) for member in members]
+        found = [loss for each in by_member for loss in each]
+        if all(by_member):
+            return found
+        # Some member stays, so the type has not changed. It has lost the others.
+        return [Loss(place, "choices", loss.old) if loss[:2] == (place, "type") else loss for loss in found]
 
     def of_best_member(self, old: Schema, new: Schema, place: Place) -> list[Loss]:
         """One member has to take it all. Failing that, the nearest member's losses are the ones worth telling."""
@@ -116,14 +119,13 @@ class _Comparison:
     def takes(self, value: Any, new: Schema, place: Place) -> bool:
         """By way of a schema that fits little but that value."""
         if "$ref" in new:
-            return self.takes(value, _without(new, "$ref"), place) and not self.of(
-                {"const": value}, self.new_defs[new["$ref"].rpartition("/")[2]], place
-            )
+            in_target = not self.of({"const": value}, self.new_defs[_referred(new)], place)
+            return in_target and self.takes(value, _without(new, "$ref"), place)
         if "anyOf" in new:
             in_member = any(not self.of({"const": value}, member, place) for member in new["anyOf"])
             return in_member and self.takes(value, _without(new, "anyOf"), place)
         kind = _KIND_OF.get(type(value), "object")
-        if new.get("type", kind) not in (kind, kind.replace("integer", "number")):
+        if not _admits_kind(new, kind):
             return False
         tight: Schema = {"minimum": value, "maximum": value} if kind in ("integer", "number") else {}
         tight |= {"minLength": len(value), "maxLength": len(value)} if kind == "string" else {}
@@ -134,50 +136,59 @@ class _Comparison:
         if kind == "object":
             yield from self.of_objects(old, new, place)
         elif kind == "array":
-            first, second = old.get("prefixItems", []), new.get("prefixItems", [])
-            for at in range(int(min(max(len(first), len(second)) + 1, old.get("maxItems", math.inf)))):
-                items = (
-                    each[at] if at < len(each) else schema.get("items", {})
-                    for each, schema in ((first, old), (second, new))
-                )
-                yield from self.of(next(items), next(items), (*place, "[]"))
+            # Each position that has a schema of its own, and one for all the rest.
+            positions = max(len(each.get("prefixItems", ())) for each in (old, new)) + 1
+            for at in range(int(min(positions, old.get("maxItems", positions)))):
+                yield from self.of(_item(old, at), _item(new, at), (*place, "[]"))
         if self.names_only:
             return
         yield from (Loss(place, "keyword", _spelled(old, keys), _spelled(new, keys)) for keys in _tightened(old, new))
         # A pattern's properties decide which names the other keywords cover, so even losing them is a change.
-        for key in sorted(_OPAQUE & {*new, *old.keys() & {"patternProperties"}}):
-            if not (
-                _same(old.get(key), new.get(key))
-                and self.same_defs
-                and all(_same(old.get(each), new.get(each)) for each in _OPAQUE)
-            ):
-                yield Loss(place, "unknown", key)
+        opaque = (_OPAQUE & new.keys()) | ({"patternProperties"} & old.keys())
+        if opaque and not (self.same_defs and all(_same(old.get(key), new.get(key)) for key in _OPAQUE)):
+            yield from (Loss(place, "unknown", key) for key in sorted(opaque))
 
     def of_objects(self, old: Schema, new: Schema, place: Place) -> Iterator[Loss]:
         before, after = old.get("properties", {}), new.get("properties", {})
-        extra, room = (
-            each.get("additionalProperties", "properties" not in each or "patternProperties" in each)
-            for each in (old, new)
-        )
-        room = False if self.names_only and "properties" in new else room or self.open_objects
-        for name in dict.fromkeys([*before, *(after if extra is not False else ())]):
-            if name in after or room is not False:
-                yield from self.of(before.get(name, extra), after.get(name, room), (*place, name))
+        old_others, new_others = _other_names(old), _other_names(new) or self.open_objects
+        if self.names_only and "properties" in new:
+            new_others = False
+        for name in dict.fromkeys([*before, *(after if old_others is not False else ())]):
+            if name in after or new_others is not False:
+                yield from self.of(before.get(name, old_others), after.get(name, new_others), (*place, name))
             else:
                 yield Loss((*place, name), "name")
-        if extra is not False and not self.names_only:
-            yield from (
-                [Loss(place, "keyword", "room for any names", "only its own")]
-                if room is False
-                else self.of(extra, room, (*place, "[]"))
-            )
-        if "propertyNames" in new and not self.names_only:
-            names = ({"type": "string"} | each.get("propertyNames", {}) for each in (old, new))
-            yield from self.of(next(names), next(names), (*place, "(its keys)"))
-        newly = (
-            name for name in new.get("required", ()) if name not in old.get("required", ()) and not self.names_only
-        )
-        yield from (Loss((*place, name), "required") for name in newly)
+        if self.names_only:
+            return
+        if old_others is not False and new_others is False:
+            yield Loss(place, "keyword", "room for any names", "only its own")
+        elif old_others is not False:
+            yield from self.of(old_others, new_others, (*place, "[]"))
+        if "propertyNames" in new:
+            old_keys, new_keys = ({"type": "string"} | each.get("propertyNames", {}) for each in (old, new))
+            yield from self.of(old_keys, new_keys, (*place, KEYS))
+        for name in new.get("required", ()):
+            if name not in old.get("required", ()):
+                yield Loss((*place, name), "required")
+
+
+def _admits_kind(schema: Schema, kind: str) -> bool:
+    return schema.get("type", kind) in (kind, "number" if kind == "integer" else kind)
+
+
+def _referred(schema: Schema) -> str:
+    return str(schema.get("$ref", "")).rpartition("/")[2]
+
+
+def _item(array: Schema, at: int) -> Any:
+    prefix = array.get("prefixItems", [])
+    return prefix[at] if at < len(prefix) else array.get("items", {})
+
+
+def _other_names(schema: Schema) -> Any:
+    """What an object admits under names that it does not list: a schema, True for anything, or False."""
+    others = schema.get("additionalProperties", "properties" not in schema or "patternProperties" in schema)
+    return True if others == {} else others
 
 
 def _tightened(old: Schema, new: Schema) -> Iterator[tuple[str, ...]]:
@@ -221,7 +232,7 @@ def _named(schema: Schema) -> str:
         return " or ".join(dict.fromkeys(map(_named, schema["anyOf"])))
     if fields := schema.get("properties"):
         return f"an object with {quote_all(list(fields))}"
-    return str(schema.get("type") or schema.get("$ref", "").rpartition("/")[2] or "restricted")
+    return str(schema.get("type") or _referred(schema) or "restricted")
 
 
 def _spelled(schema: Schema, keys: tuple[str, ...]) -> str:
