@@ -112,3 +112,17 @@ def test_stopping_one_of_two_replicas_under_load_loses_and_repeats_nothing(tmp_p
     assert first.returncode == 0
     assert len(set(answers.values())) == 2
     assert sorted(map(int, log.read_text().split())) == sorted(answers) == list(range(next(numbers)))
+
+
+def test_one_allowed_host_may_be_given_as_text():
+    port = free_port()
+    program = (
+        "from deftool import Toolbox, mcp\n"
+        f"mcp.serve_http(Toolbox(), port={port}, allowed_hosts='tools.example', stateless=True)"
+    )
+    with running([sys.executable, "-c", program], stderr=subprocess.DEVNULL):
+        wait_until(lambda: listening(port))
+        for host, status in (("tools.example", 200), ("t", 421)):
+            headers = {"host": host, "accept": "application/json, text/event-stream"}
+            ping = {"jsonrpc": "2.0", "id": 1, "method": "ping"}
+            assert httpx2.post(f"http://127.0.0.1:{port}/mcp", json=ping, headers=headers).status_code == status

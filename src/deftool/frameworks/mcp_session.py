@@ -50,6 +50,7 @@ class MemorySession:
 
         if self._holder is None or self._holder.done():
             self._opened, self._closing = asyncio.get_running_loop().create_future(), asyncio.Event()
+            self._closed.clear()
             self._holder = asyncio.create_task(self._hold(), context=contextvars.Context())
             atexit.register(self._close)
         return await asyncio.shield(self._opened)

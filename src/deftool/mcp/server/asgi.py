@@ -50,7 +50,7 @@ class App:
         self._token = token.strip().encode() if token else None
         self._loopback_only = not (token or identify or allowed_hosts)
         self._identify = identify
-        self._security = _security([allowed_hosts] if isinstance(allowed_hosts, str) else allowed_hosts)
+        self._security = _security(host_names(allowed_hosts))
         self._stateless = stateless
         self._server = ToolServer(box, name=name, search=search, trust_client=trust_client, max_calls=max_calls)
         self._running: asyncio.Task[None] | None = None
@@ -147,6 +147,11 @@ class App:
         async with self._manager.run():
             self._started.set()
             await asyncio.Future()
+
+
+def host_names(allowed_hosts: Sequence[str]) -> list[str]:
+    """A lone name is a list of one."""
+    return [allowed_hosts] if isinstance(allowed_hosts, str) else list(allowed_hosts)
 
 
 def _unauthorized(reason: str) -> Response:

@@ -81,28 +81,27 @@ class ToolServer(Server[Any]):
 
     async def _call(self, request: McpRequest, params: types.CallToolRequestParams) -> Json | types.InputRequiredResult:
         state = exchange.state if (exchange := exchange_of(request.request)) else None
-        box, call = (
-            self._box,
-            Call(name=params.name, arguments=params.arguments, id=str(request.request_id), state=state),
-        )
+        box = self._box
+        call = Call(name=params.name, arguments=params.arguments, id=str(request.request_id), state=state)
         if self._finder:
             if isinstance(routed := self._finder.route(call), Result):
                 return self._replies.write(routed, None)
             box, call = routed
         tool = box.get(call.name)  # taken first, as a reload may replace it while it runs
-        answer: bool | str | types.InputRequiredResult | None = self._trust_client or None
-        if tool and tool.confirm and box.policy(tool.name).approve:
-            answer = None
-        elif tool and tool.confirm and not answer and (checked := await in_thread(box.check, call)):
-            # The user is asked before the call takes one of the `max_calls` places, as the answer may be slow to come.
-            answer = await ask(request, params, checked)
+        answer: bool | str | types.InputRequiredResult | None = None
+        if tool and tool.confirm and not box.policy(tool.name).approve:
+            if self._trust_client:
+                answer = True
+            elif checked := await in_thread(box.check, call):
+                # The user is asked before the call takes one of the `max_calls` places, as the answer may be slow.
+                answer = await ask(request, params, checked)
         if isinstance(answer, types.InputRequiredResult):
             return answer
 
         meta, headers = request.meta or {}, getattr(request.request, "headers", {})
         relay = ProgressRelay(request.session) if "progress_token" in meta else None
         try:
-            approve = (lambda _: answer) if answer and tool and tool.confirm else None
+            approve = (lambda _: answer) if answer else None
             result = await self._run(box, call, meta if "traceparent" in meta else headers, approve, relay)
             if relay:
                 await relay.flush()

@@ -12,7 +12,7 @@ from typing import Any
 import uvicorn
 
 from deftool.core import ToolError
-from deftool.mcp.server.asgi import DRAIN_SECONDS, App
+from deftool.mcp.server.asgi import DRAIN_SECONDS, App, host_names
 from deftool.toolbox import Toolbox
 
 MAX_CONNECTIONS = 4_096
@@ -32,7 +32,7 @@ def serve_http(
     family, *_, address = min(socket.getaddrinfo(host or None, port, type=socket.SOCK_STREAM, flags=socket.AI_PASSIVE))
     name = f"[{address[0]}]" if family == socket.AF_INET6 else str(address[0])
     if ipaddress.ip_address(address[0]).is_loopback:
-        allowed_hosts = [*allowed_hosts, name]
+        allowed_hosts = [*host_names(allowed_hosts), name]
     elif token or options.get("identify"):
         allowed_hosts = allowed_hosts or ["*"]  # Its names are unknown, and a rebinding page has no token.
     else:
