@@ -68,6 +68,7 @@ def create_app() -> FastAPI:
             if not (results := await box.arespond(reply, state=tenant)):
                 return
             messages += [turn_of(reply), *results]
+        yield json.dumps({"error": f"The model had not answered after {MOST_ROUNDS} rounds of calls."}) + "\n"
 
     app = FastAPI(lifespan=lifespan)
     app.mount("/tools", App(box, identify=identify))

@@ -19,7 +19,7 @@ def refund(number: int, ctx: Context[Tenant]) -> str:
     Args:
         number: The order's number.
     """
-    sql = "update orders set refunded = refunded + 1 where tenant = ? and number = ? and not refunded returning total"
+    sql = "update orders set refunded = 1 where tenant = ? and number = ? and not refunded returning total"
     if not (rows := query(sql, ctx.state.name, number)):
         raise ToolError(f"There is no order {number} left to refund.")
     return f"Refunded {rows[0]['total']:.2f}."
