@@ -107,3 +107,9 @@ def test_the_example_cases_fit_the_example_plugin_and_earlier_turns_are_shown():
         report = evaluate(tools, read_cases(ROOT / "examples/cases.toml", tools), model := Scripted(*steps))
     assert report.pass_rate == 1, str(report)
     assert [message.text for message in model.requests[1].messages][3] == "Each person pays 28.00."
+
+
+def test_a_plugin_that_does_not_load_fails_the_run(run, tmp_path):
+    (tmp_path / "broken.py").write_text("from deftool import tool\n@tool\ndef f(:")
+    ran = run([call("wipe", folder="tmp"), "Fine."], "plugin.py", "broken.py")
+    assert (ran.returncode, "2 of 2 passed" in ran.stdout, "broken.py:3" in ran.stderr) == (1, True, True)

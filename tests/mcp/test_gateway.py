@@ -255,3 +255,36 @@ def test_later_calls_on_stdio_are_answered_and_cancelled_as_the_first_is(tmp_pat
                 await asyncio.sleep(0.01)
 
     asyncio.run(main())
+
+
+def two_servers(folder, first=None):
+    tools = json.dumps([{"name": "delete.file"}, {"name": "read"}])
+    entry = {"command": RAW[0], "args": [RAW[1], tools]}
+    (path := folder / "servers.json").write_text(
+        json.dumps({"mcpServers": {"files": entry | (first or {}), "s": entry}}, indent=1)
+    )
+    return path
+
+
+@pytest.mark.parametrize("pattern", ["delete_*", "delete.*", "*_delete_file"])
+def test_a_tool_that_is_renamed_for_its_server_keeps_its_approval(tmp_path, pattern):
+    with connect(two_servers(tmp_path), confirm=[pattern]) as box:
+        assert [tool.name for tool in box if tool.confirm] == ["files_delete_file", "s_delete_file"]
+
+
+def test_the_command_line_asks_about_a_renamed_tool_and_says_that_claude_desktop_cannot(tmp_path):
+    options = two_servers(tmp_path), "--confirm", "delete_*"
+    assert "needs approval" in deftool("call", *options, "s_delete_file").stderr
+    assert "denied delete_*" in deftool("serve", *options, "--print-config").stderr
+
+
+def test_an_empty_list_includes_no_tool_and_a_tool_is_placed_at_its_own_entry(tmp_path):
+    with connect(path := two_servers(tmp_path, {"includeTools": []})) as box:
+        assert box.names == ["delete_file", "read"]
+        assert path.read_text().splitlines()[box["read"].line - 1] == '  "s": {'
+
+
+@pytest.mark.parametrize("verb", ["schema", "lock"])
+def test_the_file_of_servers_is_never_overwritten(tmp_path, verb):
+    before = (path := two_servers(tmp_path)).read_text()
+    assert (deftool(verb, path, "-o", path).returncode, path.read_text()) == (2, before)

@@ -37,8 +37,10 @@ def command(
     """Run one tool. Its arguments are name=value pairs, one JSON object, or - to read that from stdin."""
 
     def approve(request: Call) -> bool | str:
-        if yes or not sys.stdin.isatty():
-            return yes or "it needs approval. Pass --yes to give it."
+        if yes:
+            return True
+        if not sys.stdin.isatty():
+            return "it needs approval. Pass --yes to give it."
         return click.confirm(plain(f"Run {request.name} with {json.dumps(request.arguments)}?"), err=True)
 
     def show(event: Action | Progress) -> None:
@@ -62,10 +64,11 @@ def command(
         result = box.call(name, given, approve=approve, listener=show)
     click.echo(plain(result.text), err=not result.ok)
     media: list[Image | File] = [*result.images, *result.files]
-    if media and not save:
+    if save:
+        for each in media:
+            click.echo(plain(f"Saved {_save(each, save, name)}"), err=True)
+    elif media:
         click.echo("To save the images and files, pass --save FOLDER.", err=True)
-    for each in media if save else ():
-        click.echo(plain(f"Saved {_save(each, save or Path(), name)}"), err=True)
     sys.exit(0 if result.ok else 1)
 
 
@@ -90,9 +93,10 @@ def _save(media: Image | File, folder: Path, tool: str) -> Path:
     """Never overwrites, and never leaves the folder, whatever the file is called."""
     if isinstance(media, File):
         name = Path(re.sub(r"[^\w .-]", "_", re.split(r"[/\\]", media.name)[-1]).strip(" .")[-150:] or "file")
-        names = (f"{name.stem}{f'-{number}' * (number > 1)}{name.suffix}" for number in count(1))
+        names = (name.name if number == 1 else f"{name.stem}-{number}{name.suffix}" for number in count(1))
     else:
         names = (f"{tool}-{number}{mimetypes.guess_extension(media.media_type) or ''}" for number in count(1))
     folder.mkdir(parents=True, exist_ok=True)
-    (path := next(folder / name for name in names if not (folder / name).exists())).write_bytes(media.data)
+    path = next(folder / name for name in names if not (folder / name).exists())
+    path.write_bytes(media.data)
     return path

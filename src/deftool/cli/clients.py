@@ -25,12 +25,10 @@ def print_stdio_config(name: str, client: str | None, paths: Sequence[Path], con
         if option.is_flag:
             arguments += option.opts[:1] if value else option.secondary_opts
         else:
-            arguments += [
-                word for each in (value if option.multiple else [value]) for word in (option.opts[0], str(each))
-            ]
-    _print(
-        name, client, ({"type": "stdio"} if client == "vscode" else {}) | {"command": sys.executable, "args": arguments}
-    )
+            for each in value if option.multiple else [value]:
+                arguments += [option.opts[0], str(each)]
+    entry = {"command": sys.executable, "args": arguments}
+    _print(name, client, {"type": "stdio", **entry} if client == "vscode" else entry)
     if confirm_tools:
         click.echo(
             f"Claude Desktop cannot be asked for approval (it has no elicitation), so it will always be denied "

@@ -7,6 +7,7 @@ import signal
 import sys
 import threading
 from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 from types import FrameType
@@ -90,39 +91,41 @@ def load_plugins(
     """Plugins and `mcpServers` files as one toolbox."""
     paths = paths or (default_paths() if required else ())
     options = click.get_current_context().meta
-    lists, plugins = (
-        [path for path in paths if is_server_list(path)],
-        [path for path in paths if not is_server_list(path)],
-    )
-    opening: list[Callable[[], Toolbox]] = [
-        partial(_connect, path, timeout, options["import_timeout"]) for path in lists
-    ]
-    if plugins or not lists:
-        given = {"all": all_, "timeout": timeout, "import_timeout": options["import_timeout"], "watch": watch}
-        opening.insert(0, partial(deftool.load, plugins or DEFAULT_PATHS, missing_ok=not paths, **given))
-    return opening[0]() if len(opening) == 1 and not options["confirm"] else _Together(opening, options["confirm"])
+    import_timeout, confirm = options["import_timeout"], options["confirm"]
+    server_lists = [path for path in paths if is_server_list(path)]
+    plugins = [path for path in paths if not is_server_list(path)]
+    openers: list[Callable[[], Toolbox]] = []
+    if plugins or not server_lists:
+        given = {"all": all_, "timeout": timeout, "import_timeout": import_timeout, "watch": watch}
+        openers.append(partial(deftool.load, plugins or DEFAULT_PATHS, missing_ok=not paths, **given))
+    openers += [partial(_connect, path, timeout, import_timeout, confirm) for path in server_lists]
+    return openers[0]() if len(openers) == 1 and not confirm else _Together(openers, confirm)
 
 
-def _connect(path: Path, timeout: float, start_timeout: float) -> Toolbox:
+def _connect(path: Path, timeout: float, start_timeout: float, confirm: Sequence[str]) -> Toolbox:
     from deftool.mcp import connect
 
-    return connect(path.absolute(), timeout=timeout, start_timeout=start_timeout)
+    return connect(path.absolute(), timeout=timeout, start_timeout=start_timeout, confirm=confirm)
 
 
 class _Together(Toolbox):
     """Toolboxes that are opened side by side and closed together. A name that two of them use is a problem."""
 
-    def __init__(self, opening: Sequence[Callable[[], Toolbox]], confirm: Sequence[str]) -> None:
+    def __init__(self, openers: Sequence[Callable[[], Toolbox]], confirm: Sequence[str]) -> None:
         from concurrent.futures import ThreadPoolExecutor
 
         super().__init__(confirm=confirm)
-        with ThreadPoolExecutor(len(opening)) as pool:
-            boxes = [pool.submit(each) for each in opening]
-        self.update([box.result() for box in boxes])
+        with ThreadPoolExecutor(len(openers)) as pool:
+            opened = [pool.submit(each) for each in openers]
+        with ExitStack() as stack:  # which closes the others if one has failed
+            for each in opened:
+                if not each.exception():
+                    stack.enter_context(each.result())
+            self.update([each.result() for each in opened])
+            self._open_boxes = stack.pop_all()
 
     def close(self) -> None:
-        for box in self.inner:
-            box.close()
+        self._open_boxes.close()
 
 
 def treat_stop_as_interrupt() -> None:
@@ -164,8 +167,9 @@ def short(text: str) -> str:
 
 
 def nearby(problem: Problem) -> Problem:
-    place = problem.message if problem.code == "missing-import" else short(problem.message)
-    return dataclasses.replace(problem, path=short(problem.path), message=place)
+    """The problem with its paths shortened, except in an install command, which has to work from any folder."""
+    message = problem.message if problem.code == "missing-import" else short(problem.message)
+    return dataclasses.replace(problem, path=short(problem.path), message=message)
 
 
 def show_log() -> None:
@@ -175,12 +179,28 @@ def show_log() -> None:
     logging.getLogger("deftool").setLevel(logging.INFO)
 
 
+def has_errors(problems: Sequence[Problem]) -> bool:
+    return any(problem.severity == "error" for problem in problems)
+
+
 def exit_on_errors(problems: Sequence[Problem]) -> None:
-    if any(problem.severity == "error" for problem in problems):
+    if has_errors(problems):
         sys.exit(1)
 
 
-def replace_file(path: Path, text: str) -> None:
+def check_output(output: Path, paths: Sequence[Path]) -> None:
+    """Refuse an `--output` that would destroy source code, or a file that the command reads."""
+    if output.suffix.lower() == ".py" or output.resolve() in map(Path.resolve, paths):
+        raise click.BadParameter(plain(f"that would overwrite {output}."), param_hint="--output")
+
+
+def write_output(output: Path, text: str, problems: Sequence[Problem]) -> None:
+    if has_errors(problems):
+        raise click.ClickException(plain(f"{output} was not written, as some tools may be missing."))
+    _replace_file(output.resolve(), text)
+
+
+def _replace_file(path: Path, text: str) -> None:
     """A reader sees the old file or the new one, never half of one."""
     if not path.parent.is_dir():
         raise ToolError(f"There is no folder {path.parent} to write {path.name} in.")

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import click
 
-from deftool.cli.common import exit_on_errors, open_plugins, plugin_options, replace_file
+from deftool.cli.common import check_output, exit_on_errors, open_plugins, plugin_options, write_output
 from deftool.core import plain
 
 LOCK = "deftool.lock"
@@ -21,12 +21,9 @@ def lock(paths: tuple[Path, ...], all_: bool, timeout: float, output: Path) -> N
     """Write down the tools' contract, for diff to compare with."""
     from deftool.contract import contract_of, write_lock
 
-    if output.suffix == ".py" or output.resolve() in map(Path.resolve, paths):
-        raise click.BadParameter(f"that would overwrite {output} with a lock.", param_hint="--output")
+    check_output(output, paths)
     with open_plugins(paths, all_, timeout) as box:
-        if any(problem.severity == "error" for problem in box.problems):
-            raise click.ClickException(plain(f"{output} was not written, as some tools may be missing."))
-        replace_file(output.resolve(), write_lock(contract_of(box)))
+        write_output(output, write_lock(contract_of(box)), box.problems)
     click.echo(plain(f"Wrote {output}. Tools: {len(box)}."), err=True)
 
 

@@ -11,13 +11,14 @@ from pydantic_core import to_json
 
 from deftool import Tool, ToolError
 from deftool.cli.common import (
+    check_output,
     exit_on_errors,
     load_plugins,
     nearby,
     open_plugins,
     plugin_options,
-    replace_file,
     short,
+    write_output,
 )
 from deftool.core import plain
 from deftool.formats import FORMATS, FormatName
@@ -75,7 +76,8 @@ def list_(paths: tuple[Path, ...], all_: bool, timeout: float) -> None:
 def _row(tool: Tool) -> tuple[str, str, str]:
     names = (name if name in tool.parameters["required"] else f"{name}?" for name in tool.parameters["properties"])
     summary = ("(asks first) " if tool.confirm else "") + tool.description.partition("\n")[0]
-    return f"{tool.name}({', '.join(names)})", short(tool.path) + f":{tool.line}" * bool(tool.line), summary
+    place = f"{short(tool.path)}:{tool.line}" if tool.line else short(tool.path)
+    return f"{tool.name}({', '.join(names)})", place, summary
 
 
 @click.command()
@@ -87,16 +89,14 @@ def schema(
     paths: tuple[Path, ...], all_: bool, timeout: float, format: FormatName, strict: bool, output: Path | None
 ) -> None:
     """Print the tools' definitions as JSON."""
-    if output and output.suffix == ".py":
-        raise click.BadParameter("that would overwrite a Python file with JSON.", param_hint="--output")
+    if output:
+        check_output(output, paths)
     with open_plugins(paths, all_, timeout) as box:
         text = to_json(box.definitions(format, strict=strict), indent=2, ensure_ascii=True).decode()
-    if not output:
-        click.echo(text)
-    elif not box.problems:
-        replace_file(output.resolve(), text + "\n")
+    if output:
+        write_output(output, text + "\n", box.problems)
     else:
-        click.echo(plain(f"{output} was not written."), err=True)
+        click.echo(text)
     exit_on_errors(box.problems)
 
 

@@ -65,10 +65,9 @@ def command(
         print_http_config(name, client, network["host"], network["port"], TOKEN_VARIABLE if token else None)
         return
     if print_config:
-        asks = (
-            client in (None, "claude-desktop") and not options["trust_client"] and _confirm_tools(paths, all_, timeout)
-        )
-        print_stdio_config(name, client, paths or default_paths(), asks or [])
+        cannot_approve = client in (None, "claude-desktop") and not options["trust_client"]
+        denied = _confirm_tools(paths, all_, timeout) if cannot_approve else []
+        print_stdio_config(name, client, paths or default_paths(), denied)
         return
 
     def import_server() -> Any:
@@ -96,8 +95,10 @@ def command(
 
 
 def _confirm_tools(paths: tuple[Path, ...], all_: bool, timeout: float) -> list[str]:
-    """Other servers are not started just for this."""
-    if not (plugins := [path for path in paths or default_paths() if not is_server_list(path)]):
-        return []
-    with load_plugins(plugins, all_, timeout) as box:
-        return [tool.name for tool in box if tool.confirm]
+    """Other servers are not started just for this, so the `--confirm` patterns stand for their tools."""
+    names = []
+    if plugins := [path for path in paths or default_paths() if not is_server_list(path)]:
+        with load_plugins(plugins, all_, timeout) as box:
+            names = [tool.name for tool in box if tool.confirm]
+    patterns = click.get_current_context().meta["confirm"] if any(map(is_server_list, paths)) else ()
+    return [*names, *patterns]

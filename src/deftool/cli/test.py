@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from deftool.cli.common import open_plugins, plugin_options
+from deftool.cli.common import exit_on_errors, open_plugins, plugin_options
 from deftool.core import plain
 
 if TYPE_CHECKING:
@@ -66,4 +66,5 @@ def command(
         except ModelError as error:
             raise click.ClickException(plain(str(error))) from error
     click.echo(json.dumps(report.as_data()) if as_json else report)
+    exit_on_errors(plugins.problems)  # the model has then chosen among too few tools
     sys.exit(1 if report.pass_rate < pass_rate else 0)

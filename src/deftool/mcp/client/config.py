@@ -13,6 +13,7 @@ from deftool.mcp.client.variables import Variables
 
 # Names the files that this process's parents are serving, so that one which lists itself does not start for ever.
 _ANCESTORS = "DEFTOOL_GATEWAYS"
+# The paths of keys under which clients keep their servers.
 _PLACES: tuple[list[str], ...] = (
     ["mcpServers"],
     ["servers"],
@@ -23,6 +24,7 @@ _PLACES: tuple[list[str], ...] = (
     [],
 )
 _TRANSPORTS = {"": "", "stdio": "", "local": "", "remote": "", "sse": "sse", "http": "http", "streamablehttp": "http"}
+_KIND_NAMES: dict[type, str] = {str: "text", list: "a list", dict: "an object"}
 _URL_KEYS = ("url", "serverUrl", "httpUrl")
 
 
@@ -38,8 +40,7 @@ def read_config(target: Any) -> tuple[list[RemoteServer], list[Problem]]:
     inherited = {_ANCESTORS: os.pathsep.join([*ancestors, real])} if file else {}
     servers, problems = [], []
     for name, written in _entries(config, path).items():
-        key = re.search(rf"""(?m)^(?![ \t]*//).*?["']?{re.escape(name)}["']?\s*:""", text)
-        line = text.count("\n", 0, key.start()) + 1 if key else 0
+        line = _line_of(name, text)
         try:
             if not isinstance(written, Mapping):
                 raise ValueError('its entry should look like {"command": ...} or {"url": ...}.')
@@ -62,6 +63,13 @@ def _read(file: Path) -> tuple[Any, str]:
             return json5.loads(text), text
     except (OSError, ValueError) as error:
         raise ToolError(f"Could not read {file} as JSON: {str(error).replace('<string>:', 'line ')}") from None
+
+
+def _line_of(name: str, text: str) -> int:
+    """Where this key first stands outside a comment, with or without quotes, or 0."""
+    key = re.escape(name)
+    found = re.search(rf"""(?m)^(?![ \t]*//).*?(?:"{key}"|'{key}'|(?<![\w$]){key})\s*:""", text)
+    return text.count("\n", 0, found.start()) + 1 if found else 0
 
 
 def _entries(config: Any, path: str) -> Mapping[str, Any]:
@@ -89,9 +97,7 @@ def _server(
     def field(kind: type, *keys: str) -> Any:
         key = next((key for key in keys if entry.get(key) is not None), None)
         if key and not isinstance(entry[key], kind):
-            raise ValueError(
-                f"{key}: this should be {'a list' if kind is list else 'text' if kind is str else 'an object'}."
-            )
+            raise ValueError(f"{key}: this should be {_KIND_NAMES[kind]}.")
         return entry[key] if key else kind()
 
     def pairs(*keys: str) -> dict[str, str]:
@@ -118,7 +124,7 @@ def _server(
         headers=pairs("headers"),
         transport=_TRANSPORTS[kind],
         left_out=frozenset(map(str, field(list, "disabledTools", "excludeTools"))),
-        only=frozenset(map(str, field(list, "includeTools"))),
+        only=None if entry.get("includeTools") is None else frozenset(map(str, field(list, "includeTools"))),
         secrets=variables.secrets,
     )
 

@@ -28,7 +28,7 @@ class RemoteServer:
     headers: Mapping[str, str] = field(default_factory=dict)
     transport: str = ""  # "http" or "sse"; if empty, the first is tried and then the second
     left_out: frozenset[str] = frozenset()
-    only: frozenset[str] = frozenset()
+    only: frozenset[str] | None = None
     secrets: Sequence[str] = ()
 
     def mask(self, text: str) -> str:
@@ -39,7 +39,7 @@ class RemoteServer:
         return shorten(mask(text[:100_000], known))
 
     def offers(self, tool: str) -> bool:
-        return tool not in self.left_out and (tool in self.only or not self.only)
+        return tool not in self.left_out and (self.only is None or tool in self.only)
 
     def problem(self, code: str, message: str) -> Problem:
         return Problem(path=self.path, line=self.line, code=code, message=self.mask(message))

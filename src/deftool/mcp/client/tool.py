@@ -73,9 +73,9 @@ class RemoteTool(Tool):
         return await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(call, self._connection.thread.loop()))
 
     def _closed(self) -> Result | None:
-        return (
-            failure("failed", f"{self.name} did not run: its toolbox is closed.") if self._connection.closed else None
-        )
+        if self._connection.closed:
+            return failure("failed", f"{self.name} did not run: its toolbox is closed.")
+        return None
 
     async def _call(self, arguments: Arguments, context: Context, limits: Limits) -> Result:
         if isinstance(checked := self.check(arguments, limits), Result):
@@ -95,11 +95,9 @@ class RemoteTool(Tool):
         if self._wrapped and isinstance(value, dict) and value.keys() == {"result"}:
             value = value["result"]
         data = b"" if value is None else to_json(value)
-        if (
-            max(len(text.encode(errors="replace")), len(data))
-            + sum(len(part.data) for part in parts if not isinstance(part, str))
-            > limits.result_bytes
-        ):
+        size = max(len(text.encode(errors="replace")), len(data))  # the text usually repeats the data
+        size += sum(len(each.data) for each in images) + sum(len(each.data) for each in files)
+        if size > limits.result_bytes:
             return explain(self.name, too_large(limits), [])
         if answer.is_error:
             return failure("failed", self._connection.server.mask(text or data.decode()) or "The tool failed.")
@@ -108,7 +106,9 @@ class RemoteTool(Tool):
             *(f"[file: {each.name}, {each.media_type}]" for each in files),
         ]
         shown = text or data.decode() or " ".join(notes)
-        return Result(text=shown, value=text or None if value is None else value, images=images, files=files)
+        if value is None and text:
+            value = text
+        return Result(text=shown, value=value, images=images, files=files)
 
 
 def _wraps_result(schema: Schema) -> bool:

@@ -3,14 +3,16 @@
 import asyncio
 import atexit
 from collections.abc import Iterable, Sequence
-from typing import Any
+from fnmatch import fnmatchcase
+from typing import Any, cast
 
-from deftool.core import Approver, Limits, Middleware, Problem, describe
+from deftool.core import TOOL_NAME, Approver, Limits, Middleware, Problem, describe
 from deftool.mcp.client.config import read_config
 from deftool.mcp.client.connection import ServerConnection, Unreachable
 from deftool.mcp.client.names import ToolNames
 from deftool.mcp.client.targets import RemoteServer, Target, is_config, lone_server
 from deftool.mcp.client.tool import RemoteTool
+from deftool.schema import portable
 from deftool.threads import LoopThread, wait
 from deftool.toolbox import Toolbox
 
@@ -29,13 +31,14 @@ def connect(
     """Give the tools of a command, a URL or an mcpServers file (or its contents). Close the toolbox when done.
 
     A lone server that cannot be reached raises ToolError; one in a file is a Problem, and the others work.
-    `prefix` goes before every name. Tools whose names match a pattern in `confirm` need approval.
+    `prefix` goes before every name. A tool needs approval if its name, here or on its server, matches a pattern
+    in `confirm`.
     """
-    lone: Any = None if is_config(target) else target
-    servers, problems = read_config(target) if lone is None else ([lone_server(lone)], [])
+    is_lone = not is_config(target)
+    servers, problems = ([lone_server(cast(Sequence[str], target))], []) if is_lone else read_config(target)
     box = _Servers(prefix, confirm=confirm, approve=approve, limits=limits, middleware=middleware)
     try:
-        box.open(servers, problems, timeout, start_timeout, required=lone is not None)
+        box.open(servers, problems, timeout, start_timeout, required=is_lone)
     except BaseException:
         box.close()
         raise
@@ -107,28 +110,31 @@ class _Servers(Toolbox):
     def _refresh(self) -> None:
         if self._start_problems is None:  # Names are given once every server has answered.
             return
-        problems, listed = list(self._start_problems), {}
-        for each in self._connections:
-            for entry in each.tools:
+        problems = list(self._start_problems)
+        listed: dict[tuple[str, str], tuple[ServerConnection, dict[str, Any]]] = {}
+        for connection in self._connections:
+            server = connection.server
+            for entry in connection.tools:
                 if not (isinstance(entry, dict) and isinstance(entry.get("name"), str) and entry["name"]):
-                    problems.append(
-                        each.server.problem("mcp-tool", f"{each.server.name} lists a tool that has no name.")
-                    )
-                elif each.server.offers(entry["name"]):
-                    listed[each.server.name, entry["name"]] = each, entry
+                    problems.append(server.problem("mcp-tool", f"{server.name} lists a tool that has no name."))
+                elif server.offers(entry["name"]):
+                    listed[server.name, entry["name"]] = connection, entry
         names = self._tool_names.assign(list(listed))
-        self._made = {
-            key: self._made[key] if self._made.get(key, [None])[0] == entry else (entry, _tool(names[key], entry, each))
-            for key, (each, entry) in listed.items()
-        }
+        earlier, self._made = self._made, {}
+        for key, (connection, entry) in listed.items():
+            is_unchanged = key in earlier and earlier[key][0] == entry
+            self._made[key] = earlier[key] if is_unchanged else (entry, self._tool(names[key], entry, connection))
         made = [tool for _, tool in self._made.values()]
         problems += [each for each in made if isinstance(each, Problem)]
         self.update([each for each in made if isinstance(each, RemoteTool)], dict.fromkeys(problems))
 
-
-def _tool(name: str, entry: dict[str, Any], connection: ServerConnection) -> RemoteTool | Problem:
-    try:
-        return RemoteTool(name, entry, connection)
-    except Exception as error:  # A schema can be malformed in any way at all.
-        reason = error if isinstance(error, ValueError) else f"its schema is malformed ({describe(error)})"
-        return connection.server.problem("mcp-tool", f"{entry['name'][:100]} is left out: {reason}.")
+    def _tool(self, name: str, entry: dict[str, Any], connection: ServerConnection) -> RemoteTool | Problem:
+        try:
+            tool = RemoteTool(name, entry, connection)
+        except Exception as error:  # A schema can be malformed in any way at all.
+            reason = error if isinstance(error, ValueError) else f"its schema is malformed ({describe(error)})"
+            return connection.server.problem("mcp-tool", f"{entry['name'][:100]} is left out: {reason}.")
+        # A tool gets another name when a second server has one like it, and must not lose its approval for that.
+        own_names = entry["name"], portable(entry["name"], TOOL_NAME)
+        tool.confirm |= any(fnmatchcase(own, pattern) for own in own_names for pattern in self._confirm)
+        return tool

@@ -14,9 +14,9 @@ class Variables:
     def __init__(self, file: Path | None, config: Any) -> None:
         folder = file.absolute().parent if file else Path.cwd()
         # An editor's folder in a project belongs to that project. The one in the home folder belongs to none.
-        in_project = folder.name in _EDITOR_FOLDERS and folder.parent != Path.home()
-        self.workspace = folder.parent if in_project else Path.cwd() if folder.name in _EDITOR_FOLDERS else folder
-        self.working_folder = self.workspace if in_project else Path.cwd()
+        self.workspace, self.working_folder = folder, Path.cwd()
+        if folder.name in _EDITOR_FOLDERS:
+            self.workspace = self.working_folder = Path.cwd() if folder.parent == Path.home() else folder.parent
         self.secrets: list[str] = []  # the values that have been filled in for inputs
         inputs = config.get("inputs") if isinstance(config, Mapping) else None
         self._inputs = (
@@ -37,11 +37,13 @@ class Variables:
         return _VARIABLE.sub(self._value, text)
 
     def read_env_file(self, name: str) -> dict[str, str]:
+        if not name:
+            return {}
         from dotenv import dotenv_values
 
-        if name and not (path := self.workspace / os.path.expanduser(name)).is_file():
+        if not (path := self.workspace / os.path.expanduser(name)).is_file():
             raise ValueError(f"there is no envFile at {path}.")
-        values = dotenv_values(path, encoding="utf-8-sig") if name else {}
+        values = dotenv_values(path, encoding="utf-8-sig")
         return {key: value for key, value in values.items() if value is not None}
 
     def _value(self, found: re.Match[str]) -> str:
@@ -61,5 +63,6 @@ class Variables:
         name, declared = re.sub(r"\W", "_", key).upper(), self._inputs.get(key, {})
         if (value := os.environ.get(name, declared.get("default"))) is None:
             raise ValueError(f"an editor would ask for ${{input:{key}}}. Set the environment variable {name}.")
-        self.secrets += [str(value)] if declared.get("password", not declared) else []
+        if not declared or declared.get("password"):
+            self.secrets.append(str(value))
         return str(value)
