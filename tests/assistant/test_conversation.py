@@ -262,6 +262,7 @@ def crowd():
     return Toolbox([*(make(f"region{number}") for number in range(30)), make("volcano"), make("harbour"), BOX])
 
 
+@pytest.mark.models
 def test_with_too_many_tools_favourites_come_first_and_follow_ups_keep_theirs():
     model = Scripted(call("weather", city="Oslo"), "Rain.", "Sun.", "Which one?", "Calm.", max_tools=6)
     conversation = Conversation(crowd(), model, favourites=["unlock", "gone", "dump"])
@@ -275,6 +276,7 @@ def test_with_too_many_tools_favourites_come_first_and_follow_ups_keep_theirs():
     assert "volcano_report" in [each.name for each in model.requests[-1].tools]
 
 
+@pytest.mark.models
 def test_tools_that_would_fill_the_context_are_searched_too():
     model = Scripted("Calm.")
     box = Toolbox([tool(name=f"t{n}", description=f"Topic {n}. " * 60)(lambda: 1) for n in range(20)] + [weather])

@@ -4,6 +4,7 @@ import asyncio
 import subprocess
 import sys
 
+import pytest
 from support.small_model import small_model
 
 from deftool.assistant.conversation import Conversation
@@ -21,6 +22,7 @@ sys.stdin.read()
 """
 
 
+@pytest.mark.models
 def test_a_wrong_key_a_streamed_reply_and_a_full_context(monkeypatch):
     async def talk(key, *requests):
         monkeypatch.setenv("DEFTOOL_API_KEY", key)

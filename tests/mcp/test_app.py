@@ -160,6 +160,7 @@ def test_a_toolbox_keeps_its_own_approver():
     assert "Not at night." in call(app, "unlock", {"door": "back"}, elicitation_callback=accept).content[0].text
 
 
+@pytest.mark.models
 def test_search_offers_two_tools():
     async def main():
         async with client_of(App(Toolbox([add, unlock]), search=True), elicitation_callback=accept) as client:

@@ -60,28 +60,33 @@ def test_filler_words_match_nothing():
     assert Index(BOX.tools, meaning=False).rank("what is the", 5) == []
 
 
+@pytest.mark.models
 def test_the_model_finds_a_tool_with_no_shared_word():
     assert Index(BOX.tools, meaning=False).rank("make it warmer", 1) == []
     assert BOX.search("make it warmer", limit=1).names == ["set_thermostat"]
 
 
+@pytest.mark.models
 def test_an_exact_name_comes_first():
     box = Toolbox([described("read_file_file", "Read a file, read a file."), described("read_file", "Other.")])
     assert box.search("read_file").names[0] == "read_file"
 
 
+@pytest.mark.models
 def test_empty_cases():
     assert Toolbox().search("anything").names == BOX.search("  ").names == BOX.search("email", limit=0).names == []
     with pytest.raises(ValueError, match="limit"):
         BOX.search("email", limit=-1)
 
 
+@pytest.mark.models
 @given(st.text(st.characters()), st.integers(0, 10))
 def test_any_query_gives_distinct_tools_within_the_limit(query, limit):
     names = BOX.search(query, limit).names
     assert len(set(names)) == len(names) <= limit
 
 
+@pytest.mark.models
 def test_threads_get_the_same_answers():
     queries = [f"{word}ing {number}" for word in ("heat", "order", "check") for number in range(20)]
     index = Index(BOX.tools)
@@ -89,6 +94,7 @@ def test_threads_get_the_same_answers():
         assert list(pool.map(lambda query: index.rank(query, 3), queries)) == [index.rank(q, 3) for q in queries]
 
 
+@pytest.mark.models
 def test_a_reload_embeds_only_what_changed(monkeypatch):
     box = Toolbox(FUNCTIONS)
     box.search("email")
@@ -120,6 +126,7 @@ def test_keywords_answer_when_the_model_cannot_be_fetched(monkeypatch, tmp_path)
     assert "keywords alone" in search_in_new_process("")
 
 
+@pytest.mark.models
 def test_the_documented_example():
     [example] = blocks("search.md")
     exec(example, scope := {})

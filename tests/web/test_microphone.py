@@ -14,6 +14,8 @@ from support.web import Client
 from deftool import tool
 from deftool.assistant.voice.audio import Resampler, to_samples
 
+pytestmark = pytest.mark.models
+
 # Keeps each stream that the page opens, to see that it is closed again.
 WATCH_STREAMS = """if (navigator.mediaDevices) {
     const open = navigator.mediaDevices.getUserMedia.bind(navigator.mediaDevices);
@@ -32,13 +34,23 @@ def browser(launch, tmp_path_factory):
         yield browser
 
 
+@pytest.fixture
+def steady_voice(monkeypatch):
+    """The server says a sentence in the same way on every run, so that it is always heard in the same way."""
+
+    async def load_models(settings):
+        return speech.recognizer(settings.name), speech.synthesizer()
+
+    monkeypatch.setattr("deftool.assistant.web.speech.load_models", load_models)
+
+
 def transcribe(message):
     with wave.open(io.BytesIO(base64.b64decode(message["wav"]))) as file:
         pcm = Resampler(file.getframerate())(file.readframes(file.getnframes()))
     return speech.recognizer().transcribe(to_samples(pcm)).lower()
 
 
-def test_a_spoken_request_reaches_a_tool_and_is_answered_aloud(serve, visit):
+def test_a_spoken_request_reaches_a_tool_and_is_answered_aloud(serve, visit, steady_voice):
     def weather():
         """Get the weather."""
         return "Sunny."
@@ -69,7 +81,7 @@ def test_a_missing_extra_is_named_with_its_fix(serve, visit, monkeypatch):
     expect(page.get_by_role("button", name="Microphone")).to_have_attribute("aria-pressed", "false")
 
 
-def test_an_approval_is_asked_aloud_and_only_a_yes_grants_it(serve):
+def test_an_approval_is_asked_aloud_and_only_a_yes_grants_it(serve, steady_voice):
     opened = []
 
     @tool(confirm=True)
