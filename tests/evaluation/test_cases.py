@@ -1,6 +1,7 @@
 """Reading, writing and scoring cases. No model is needed."""
 
 import datetime
+from dataclasses import dataclass
 from typing import Any, Literal
 
 import pytest
@@ -115,6 +116,56 @@ DAY = datetime.date(2027, 3, 1)
 def test_arguments(given_, wanted, ok):
     made = Call(name="book", arguments={"room": "red", "day": "2027-03-01"} | given_)
     assert score([made], [ExpectedCall(name="book", arguments=wanted)], BOX).ok is ok
+
+
+@dataclass
+class Stop:
+    town: str
+    country: str = "NO"
+    street: str | None = None
+
+
+def route(stops: list[Stop] | None = None, days: int = 5, avoid: set[str] | None = None, limit: int | None = 9):
+    """Plan a route.
+
+    Args:
+        days: From 1 to 30. Defaults to 5.
+    """
+
+
+@pytest.mark.parametrize(
+    ("given_", "wanted", "ok"),
+    [
+        ({"days": 5}, {}, True),
+        ({"days": 30}, {}, False),
+        ({}, {"days": 5}, True),
+        ({}, {"days": {"one_of": [4, 5]}}, True),
+        ({}, {"days": 1}, False),
+        ({"limit": None}, {}, False),
+        ({"stops": [{"town": "Oslo", "country": "NO", "street": None}]}, {"stops": [{"town": "oslo"}]}, True),
+        ({"stops": [{"town": "Oslo"}]}, {"stops": [{"town": "Oslo", "country": "NO"}]}, True),
+        ({"stops": [{"town": "Oslo", "country": "US"}]}, {"stops": [{"town": "Oslo"}]}, False),
+        ({"stops": [{"town": "A"}, {"town": "B"}]}, {"stops": [{"town": "B"}, {"town": "A"}]}, False),
+        ({"avoid": ["tolls", "ferries"]}, {"avoid": ["ferries", "tolls"]}, True),
+        ({"avoid": ["tolls", "Tolls"]}, {"avoid": ["ferries", "tolls"]}, False),
+    ],
+)
+def test_a_default_counts_however_it_is_declared_and_a_set_has_no_order(given_, wanted, ok):
+    assert score([call("route", **given_)], [ExpectedCall(name="route", arguments=wanted)], Toolbox([route])).ok is ok
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        ('people = "many"', "would refuse"),
+        ('room = "green", note = { any = true }', "would refuse"),
+        ('people = "3"', "would read people as 3"),
+    ],
+)
+def test_a_value_that_could_never_match_is_a_mistake_in_part_of_a_call_too(tmp_path, arguments, words):
+    text = f'[[case]]\nsay = "Hi"\ncalls = [{{ name = "book", arguments = {{ {arguments} }} }}]'
+    [(line, message)] = problems(tmp_path, text)
+    assert line == 3 and words in message
 
 
 def test_order_does_not_count_but_number_does():

@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from support.docs import ROOT
+from support.docs import ROOT, blocks
 from support.plugins import deftool
 from support.scripted import Scripted, call, openai_server
 
@@ -113,3 +113,35 @@ def test_a_plugin_that_does_not_load_fails_the_run(run, tmp_path):
     (tmp_path / "broken.py").write_text("from deftool import tool\n@tool\ndef f(:")
     ran = run([call("wipe", folder="tmp"), "Fine."], "plugin.py", "broken.py")
     assert (ran.returncode, "2 of 2 passed" in ran.stdout, "broken.py:3" in ran.stderr) == (1, True, True)
+
+
+def test_one_miss_in_many_is_not_reported_as_100_percent():
+    report = evaluate(Toolbox(), [Case(say="Hi", calls=())], Scripted(call("wave")), repeat=250)
+    assert "249 of 250 passed (99%)" in str(report)
+
+
+SPLIT = call("split_bill", total=84, people=3)
+SPLIT_WITH_TIP = call("split_bill", total=84, people=3, tip_percent=10)
+SHOPPING = [call("add_to_shopping_list", item="Egg"), call("add_to_shopping_list", item="milk")]
+
+
+def test_the_manuals_cases(tmp_path):
+    (tmp_path / "cases.toml").write_text(blocks("testing.md", "toml")[0], encoding="utf-8")
+    with load(ROOT / "examples/plugin.py") as tools:
+        model = Scripted(SPLIT, SHOPPING, "Good.", SPLIT_WITH_TIP)
+        right = evaluate(tools, tmp_path / "cases.toml", model)
+        wrong = evaluate(tools, tmp_path / "cases.toml", Scripted(SPLIT_WITH_TIP, SHOPPING[0], "Done.", SPLIT, SPLIT))
+    assert (right.passed, wrong.passed, len(wrong.attempts)) == (4, 0, 4)
+    assert model.requests[-1].messages[2].results[0][1].text == "Each person pays 28.00."
+
+
+def test_the_manuals_pytest_example(monkeypatch):
+    [example] = blocks("testing.md")
+    exec(example, scope := {})
+    steps = SPLIT, SPLIT_WITH_TIP, call("roll_die", sides=20), SHOPPING, call("clear_shopping_list"), "Good."
+    models = [Scripted(*steps), Scripted()]
+    monkeypatch.setattr("deftool.evaluation.running.open_model", lambda name: models.pop(0))
+    monkeypatch.chdir(ROOT)
+    scope["test_a_model_uses_the_tools"]()
+    with pytest.raises(AssertionError, match="1 of 6 passed"):
+        scope["test_a_model_uses_the_tools"]()

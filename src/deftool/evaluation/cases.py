@@ -1,5 +1,6 @@
 """The cases file: requests, and the calls that are right for each."""
 
+import json
 import re
 import tomllib
 from collections.abc import Iterator, Mapping
@@ -9,7 +10,8 @@ from typing import Any
 
 from pydantic_core import to_jsonable_python
 
-from deftool.core import DefinitionError, Problem, Result, nearest, quote
+from deftool.calls import read_arguments
+from deftool.core import DefinitionError, InvalidArguments, Limits, Problem, Result, Tool, failure, nearest, quote
 from deftool.evaluation.lines import Lines, Place
 from deftool.evaluation.values import is_plain, mistakes
 from deftool.toolbox import Toolbox
@@ -122,7 +124,25 @@ def _call_mistakes(name: str, arguments: dict[str, Any], place: Place, tools: To
         if place[2] == "before" and not is_plain(wanted):
             yield at, f"{key} needs a plain value, since the model is shown an earlier turn as it happened."
         yield from ((at, f"{key}: {mistake}.") for mistake in mistakes(wanted))
-    if not unknown and is_plain(arguments) and arguments.keys() >= set(schema.get("required", ())):
-        checked = tools[name].check(to_jsonable_python(arguments), tools.limits)
-        if isinstance(checked, Result) and checked.error == "invalid_arguments":
-            yield (*place, "arguments"), f"the tool would refuse these arguments: {' '.join(checked.text.split())}"
+    plain = {key: wanted for key, wanted in arguments.items() if key not in unknown and is_plain(wanted)}
+    is_whole_call = plain.keys() == arguments.keys() and plain.keys() >= set(schema.get("required", ()))
+    for mistake in _value_mistakes(plain, tools[name], tools.limits, is_whole_call):
+        yield (*place, "arguments"), mistake
+
+
+def _value_mistakes(plain: dict[str, Any], tool: Tool, limits: Limits, is_whole_call: bool) -> Iterator[str]:
+    """Values that no call could match. The tool judges a whole call, and its schema judges a part of one."""
+    data = to_jsonable_python(plain)
+    if is_whole_call:
+        checked = tool.check(data, limits)
+    else:
+        try:
+            checked = read_arguments(data, tool.parameters | {"required": []}, limits, bounds=True)
+        except InvalidArguments as refusal:
+            checked = failure("invalid_arguments", str(refusal))
+    if not isinstance(checked, Result):
+        for key, value in checked.items():
+            if value != data.get(key, value):
+                yield f"the tool would read {key} as {json.dumps(value, ensure_ascii=False)}, so write it in that way."
+    elif checked.error == "invalid_arguments":
+        yield f"the tool would refuse these arguments: {' '.join(checked.text.split())}"

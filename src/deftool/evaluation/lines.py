@@ -17,27 +17,22 @@ class Lines:
 
     def of(self, place: Place) -> int:
         """The line of the value at `place`, or else of the nearest thing around it."""
-        return next((self._lines[place[:end]] for end in range(len(place), 0, -1) if place[:end] in self._lines), 1)
+        while place and place not in self._lines:
+            place = place[:-1]
+        return self._lines.get(place, 1)
 
 
 def _places(text: str) -> Iterator[tuple[Place, int]]:
     table: Place = ()
     latest: dict[Place, int] = {}  # For each [[list of tables]], the index of its last one.
     brackets: list[tuple[Place, int | None]] = []  # Those that are open. A list's has the index of its current item.
-    value: Place = ()
-    keys: list[str] = []
+    value: Place = ()  # The one that is being read.
+    keys: list[str] = []  # The parts of a dotted key, so far.
     line, tokens = 1, iter(_TOKEN.findall(text + "\n"))
     for token in tokens:
         around, index = brackets[-1] if brackets else (table, None)
         if token == "[" and not (brackets or value):
-            header = list(iter(tokens.__next__, "\n"))
-            names = [name.strip("\"'") for name in header if name[0] not in "[].#"]
-            table = ()
-            for depth, name in enumerate(names, 1):
-                table += (name,)
-                if header[0] == "[" and depth == len(names):
-                    latest[table] = latest.get(table, -1) + 1
-                table += (latest[table],) if table in latest else ()
+            table = _header(list(iter(tokens.__next__, "\n")), latest)
             yield table, line
             token = "\n"
         elif token == "=":
@@ -54,5 +49,21 @@ def _places(text: str) -> Iterator[tuple[Place, int]]:
             brackets[-1] = around, index + 1
         elif token == "\n" and not brackets:
             value = ()
-        keys = [] if token in ("\n", "{", ",") else keys if token == "." else [*keys, token.strip("\"'")]
+        if token in ("\n", "{", ","):
+            keys = []
+        elif token != ".":
+            keys.append(token.strip("\"'"))
         line += token.count("\n")
+
+
+def _header(tokens: list[str], latest: dict[Place, int]) -> Place:
+    """Where a [table] or a [[list.of.tables]] line leads, from the tokens after its first bracket."""
+    names = [token.strip("\"'") for token in tokens if token[0] not in "[].#"]
+    table: Place = ()
+    for depth, name in enumerate(names, 1):
+        table += (name,)
+        if tokens[0] == "[" and depth == len(names):
+            latest[table] = latest.get(table, -1) + 1
+        if table in latest:
+            table += (latest[table],)
+    return table

@@ -84,9 +84,11 @@ class Report:
             parts.append("\n".join(["Confusions (expected -> called):", *rows]))
         largest = Counter(self.tokens).most_common(TOKEN_ROWS)
         rows = [f"  {count:5,} {name}" for name, count in largest]
-        rows += [f"  and {more} smaller"] if (more := len(self.tokens) - len(largest)) else []
+        if more := len(self.tokens) - len(largest):
+            rows.append(f"  and {more} smaller")
         parts.append("\n".join([f"Tokens in the definitions (about {sum(self.tokens.values()):,} in all):", *rows]))
-        parts.append(f"{self.passed} of {len(self.attempts)} passed ({self.pass_rate:.0%}) with {self.model}.")
+        percent = 100 * self.passed // len(self.attempts)  # Rounded down, so that 100% means no miss.
+        parts.append(f"{self.passed} of {len(self.attempts)} passed ({percent}%) with {self.model}.")
         return plain("\n\n".join(parts))
 
     def __repr__(self) -> str:

@@ -6,7 +6,7 @@ from typing import Any
 
 from deftool.core import Call, Result, Schema
 from deftool.evaluation.cases import ExpectedCall
-from deftool.evaluation.values import LEFT_OUT, fits
+from deftool.evaluation.values import members_fit
 from deftool.toolbox import Toolbox
 
 
@@ -29,7 +29,7 @@ def score(calls: Sequence[Call], expected: Sequence[ExpectedCall], tools: Toolbo
     taken: dict[int, int] = {}  # From an expected call to the call that is its match.
 
     def place(call: int, tried: set[int]) -> bool:
-        """A call that fits several gives way to one that fits only that one."""
+        """Match a call, moving an earlier one to another expected call that it fits if that makes room."""
         for candidate in fitting[call]:
             if candidate not in tried:
                 tried.add(candidate)
@@ -56,8 +56,6 @@ def _fitting(call: Call, expected: Sequence[ExpectedCall], tools: Toolbox) -> li
 def _agrees(arguments: dict[str, Any], expected: ExpectedCall, schema: Schema) -> bool:
     if expected.arguments is None:
         return True
-    defaults = {key: part["default"] for key, part in schema.get("properties", {}).items() if "default" in part}
-    unlisted = arguments.keys() - expected.arguments.keys() - set(schema.get("required", ()))
-    return all(arguments[key] is None or arguments[key] == defaults.get(key) for key in unlisted) and all(
-        fits(arguments.get(key, defaults.get(key, LEFT_OUT)), wanted) for key, wanted in expected.arguments.items()
-    )
+    # A required parameter that the case does not list may have any value.
+    open_ended = {key: {"any": True} for key in schema.get("required", ())}
+    return members_fit(arguments, {**open_ended, **expected.arguments}, schema, schema.get("$defs", {}))

@@ -2,8 +2,13 @@
 
 import json
 import re
+from collections.abc import Mapping
 from datetime import date, time
 from typing import Any
+
+from deftool.core import Schema
+from deftool.define import shown_default
+from deftool.schema import alternatives
 
 KINDS = ("pattern", "any", "one_of", "json")
 LEFT_OUT = object()
@@ -11,36 +16,85 @@ LEFT_OUT = object()
 
 def kind_of(wanted: Any) -> str | None:
     """Which of KINDS this is, such as `{ pattern = "…" }`. None for a plain value."""
-    return key if isinstance(wanted, dict) and len(wanted) == 1 and (key := next(iter(wanted))) in KINDS else None
+    if isinstance(wanted, dict) and len(wanted) == 1:
+        return next((kind for kind in KINDS if kind in wanted), None)
+    return None
 
 
-def fits(value: Any, wanted: Any) -> bool:
+def fits(value: Any, wanted: Any, schema: Schema, defs: Schema) -> bool:
+    """`schema` is that of the value, and `defs` holds what it refers to. A value that is LEFT_OUT is the default."""
+    if value is LEFT_OUT:
+        value = schema.get("default", LEFT_OUT)
     match kind_of(wanted):
         case "any":
             return True
         case "one_of":
-            return any(fits(value, each) for each in wanted["one_of"])
+            return any(fits(value, each, schema, defs) for each in wanted["one_of"])
         case "json":
-            return bool(json.loads(wanted["json"]) == (None if value is LEFT_OUT else value))
+            exact = json.loads(wanted["json"])
+            return _is_default(exact, schema) if value is LEFT_OUT else _is_equal(value, exact)
         case "pattern":
             if value is LEFT_OUT:
                 return False
             text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
             return re.search(wanted["pattern"], text, re.I) is not None
-    match wanted:
-        case dict():
-            keys = value.keys() | wanted.keys() if isinstance(value, dict) else None
-            return keys is not None and all(k in wanted and fits(value.get(k, LEFT_OUT), wanted[k]) for k in keys)
-        case list():
-            return isinstance(value, list) and len(value) == len(wanted) and all(map(fits, value, wanted))
-        case str():
-            return isinstance(value, str) and value.casefold().split() == wanted.casefold().split()
-        case date() | time():
+    if value is LEFT_OUT:
+        return _is_default(wanted, schema)
+    match wanted, value:
+        case dict(), dict():
+            return any(members_fit(value, wanted, each, defs) for each in _shapes(schema, "object", defs))
+        case list(), list():
+            return any(_items_fit(value, wanted, each, defs) for each in _shapes(schema, "array", defs))
+        case str(), str():
+            return value.casefold().split() == wanted.casefold().split()
+        case date() | time(), str():
             try:
-                return bool(type(wanted).fromisoformat(value) == wanted)
-            except (TypeError, ValueError):
+                return type(wanted).fromisoformat(value) == wanted
+            except ValueError:
                 return False
-    return bool(value == wanted) and isinstance(value, bool) == isinstance(wanted, bool)
+    return _is_equal(value, wanted)
+
+
+def members_fit(value: Mapping[str, Any], wanted: Mapping[str, Any], schema: Schema, defs: Schema) -> bool:
+    """Each listed member must fit, and any other must be its default."""
+    fields = schema.get("properties", {})
+    if not all(key in fields and _is_default(value[key], fields[key]) for key in value.keys() - wanted.keys()):
+        return False
+    other = schema.get("additionalProperties")
+    return all(fits(value.get(key, LEFT_OUT), wanted[key], _schema(fields.get(key, other)), defs) for key in wanted)
+
+
+def _items_fit(value: list[Any], wanted: list[Any], schema: Schema, defs: Schema) -> bool:
+    def item_fits(item: Any, described: Any) -> bool:
+        return fits(item, described, _schema(schema.get("items")), defs)
+
+    if len(value) != len(wanted):
+        return False
+    if not schema.get("uniqueItems"):
+        return all(map(item_fits, value, wanted))
+    # A set has no order.
+    each_is_wanted = all(any(item_fits(item, described) for described in wanted) for item in value)
+    return each_is_wanted and all(any(item_fits(item, described) for item in value) for described in wanted)
+
+
+def _is_default(value: Any, schema: Schema) -> bool:
+    if "default" in schema:
+        return _is_equal(value, schema["default"])
+    # A definition leaves out a default that is None, or that the description states.
+    return shown_default("", value, schema.get("description", "")) is None
+
+
+def _is_equal(one: Any, other: Any) -> bool:
+    return bool(one == other) and isinstance(one, bool) == isinstance(other, bool)
+
+
+def _shapes(schema: Schema, type: str, defs: Schema) -> list[Schema]:
+    """The members of a union that have this type, or else a schema that says nothing."""
+    return [each for each in alternatives(schema, defs) if each.get("type") == type] or [{}]
+
+
+def _schema(part: object) -> Schema:
+    return part if isinstance(part, dict) else {}
 
 
 def mistakes(wanted: Any) -> list[str]:
@@ -56,14 +110,17 @@ def mistakes(wanted: Any) -> list[str]:
             except (re.error, TypeError, ValueError) as error:
                 return [f"this {kind} cannot be read: {error}"]
         case _, dict() | list():
-            return [each for part in _parts(wanted) for each in mistakes(part)]
+            return [each for part in parts(wanted) for each in mistakes(part)]
     return []
 
 
 def is_plain(wanted: Any) -> bool:
     """Whether this is one value, with none of KINDS at any depth."""
-    return not kind_of(wanted) and all(map(is_plain, _parts(wanted)))
+    return not kind_of(wanted) and all(map(is_plain, parts(wanted)))
 
 
-def _parts(wanted: Any) -> list[Any]:
-    return list(wanted.values()) if isinstance(wanted, dict) else wanted if isinstance(wanted, list) else []
+def parts(wanted: Any) -> list[Any]:
+    """The values inside a table or a list."""
+    if isinstance(wanted, dict):
+        return list(wanted.values())
+    return wanted if isinstance(wanted, list) else []

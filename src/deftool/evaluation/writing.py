@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from deftool.core import Call
-from deftool.evaluation.values import is_plain
+from deftool.evaluation.values import is_plain, parts
 
 
 def write_case(say: str, calls: Sequence[Call]) -> str:
@@ -25,15 +25,16 @@ def _described(arguments: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _has_null(value: Any) -> bool:
-    parts = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
-    return value is None or any(map(_has_null, parts))
+    return value is None or any(map(_has_null, parts(value)))
+
+
+def _key(key: str) -> str:
+    return key if re.fullmatch(r"[A-Za-z0-9_-]+", key) else _value(key)
 
 
 def _value(value: Any) -> str:
     if isinstance(value, dict):
-        pairs = [
-            f"{key if re.fullmatch(r'[A-Za-z0-9_-]+', key) else _value(key)} = {_value(value[key])}" for key in value
-        ]
+        pairs = [f"{_key(key)} = {_value(member)}" for key, member in value.items()]
         return f"{{ {', '.join(pairs)} }}" if pairs else "{}"
     if isinstance(value, list):
         return f"[{', '.join(map(_value, value))}]"
