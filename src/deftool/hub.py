@@ -22,7 +22,7 @@ class DownloadError(OSError):
 
 
 def models_folder() -> Path:
-    return Path(os.environ.get("DEFTOOL_MODELS") or user_cache_path("deftool") / "models").absolute()
+    return Path(os.environ.get("DEFTOOL_MODELS") or user_cache_path("deftool") / "models").expanduser().absolute()
 
 
 def fetch(
@@ -60,6 +60,7 @@ def prepared(name: str, build: Callable[[Path], object]) -> Path:
         with FileLock(f"{target}.lock"):
             if not target.exists():
                 scratch = Path(f"{target}.partial")
+                shutil.rmtree(scratch, ignore_errors=True)  # A build that was killed may have left files there.
                 scratch.mkdir(exist_ok=True)
                 try:
                     build(scratch / target.name)
