@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 from support.scripted import HANG, Scripted, call, openai_server
 from support.web import control, downloaded, expect_idle, go, press, say
 
-from deftool import File, Toolbox
+from deftool import Context, File, Toolbox
 from deftool.assistant.history import to_record
 from deftool.assistant.models.base import Message
 from deftool.assistant.settings import Settings, settings_file
@@ -147,3 +147,26 @@ def test_the_welcome_suggests_requests_and_says_where_files_go(serve, visit):
     press(page, "Roll a die")
     expect(page.get_by_label("Message")).to_have_value("Roll a die")
     expect(page.get_by_label("Message")).to_be_focused()
+
+
+def test_a_forgotten_fact_leaves_the_action_lines_of_a_call(serve, visit):
+    code = "My door code is 4821"
+
+    def inspect_lock(ctx: Context):
+        """Inspect the lock."""
+        for attempt in range(6):
+            ctx.action(f"Attempt {attempt}: 4821")
+        return "It works."
+
+    steps = call("inspect_lock"), "Fine.", "Hello.", call("remember", fact=code), "Noted."
+    link = serve([inspect_lock, memory], *steps, store=Store(), before=["Look at the lock", "Hi"])
+    page = visit(link)
+    say(page, f"Note: {code}")
+    expect(page.locator(".reply").last).to_contain_text("Noted.")
+    expect_idle(page)
+    expect(page.locator(".actions").first).to_contain_text("4821")
+    Store().erase_fact(code)
+    page.reload()
+    page.locator(".call summary").first.click()
+    expect(page.locator(".call-body").first).to_contain_text("Attempt 0")
+    assert "4821" not in page.get_by_role("log").text_content()

@@ -2,9 +2,10 @@ import asyncio
 import json
 import threading
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from playwright.sync_api import expect
+from pydantic import Field
 from support.web import PHONE, control, go, open_tool, press, run
 
 from deftool import Context, Toolbox, load, tool
@@ -259,3 +260,15 @@ def test_an_exact_name_is_found_first_also_on_a_phone_and_each_page_has_its_titl
     for address, title in ("tool/100%", "100% · Miles"), ("history", "History · Miles"), ("tool/", "Miles"):
         page.evaluate("(address) => location.hash = address", address)
         expect(page).to_have_title(title)
+
+
+def test_a_long_integer_among_the_choices_keeps_its_digits(serve, visit):
+    def post(channel: Literal[1234567890123456789, 7], after: Annotated[int, Field(le=2**63 - 1)] = 2**53 + 1):
+        """Post to a channel."""
+        return channel
+
+    page = open_tool(visit, serve([post]), "post")
+    expect(page.locator("#trial")).to_contain_text(f"at most {2**63 - 1}")
+    expect(control(page, "after")).to_have_attribute("placeholder", f"Default: {2**53 + 1}")
+    control(page, "channel").select_option(index=1)
+    assert run(page)[1] == "1234567890123456789"

@@ -5,6 +5,7 @@ import json
 import math
 import re
 from collections import deque
+from dataclasses import replace
 from typing import Any, Literal
 from uuid import uuid4
 
@@ -49,7 +50,7 @@ class CallRecord:
     def enrich(self, live: "CallRecord | None") -> None:
         """Give a stored call the files and images of its record from this run, unless a fact was erased from it."""
         if live and live._result and self._result and live.call == self.call and BLANK not in self._result.text:
-            self._result = live._result
+            self._result = replace(self._result, files=live._result.files, images=live._result.images)
 
     @property
     def question(self) -> Approval | None:

@@ -150,7 +150,8 @@ class Chat:
         store = self.conversation.store
         found = await asyncio.to_thread(store.conversations, CONVERSATIONS_AT_ONCE + 1, before) if store else []
         listed = found[:CONVERSATIONS_AT_ONCE]
-        return {"conversations": list(map(asdict, listed)), "before": listed[-1].position if found != listed else None}
+        older = listed[-1].position if len(found) > len(listed) else None
+        return {"conversations": list(map(asdict, listed)), "before": older}
 
     async def earlier(self, before: int) -> Json:
         messages, ahead = await self._stored(before)

@@ -3,6 +3,7 @@
 Only `diagnose` asks the workers anything, so a busy one holds up nothing else.
 """
 
+import json
 import re
 from collections import defaultdict
 from collections.abc import Sequence
@@ -58,8 +59,8 @@ class Survey:
             "name": name,
             "description": tool.description,
             "place": self._place(tool),
-            "marks": ["asks first"] * tool.confirm + hints,
-            "parameters": tool.titled_parameters,
+            "marks": ["asks first", *hints] if tool.confirm else hints,
+            "parameters": json.dumps(tool.titled_parameters),  # As text, or JavaScript would round a long integer.
             "source": self._sources.text(tool),
             "is_saved": self._sources.is_saved(tool),
             "reloads": isinstance(tool, PluginTool) and not is_stock(tool),

@@ -26,7 +26,9 @@ class Workspace:
         if path.suffix != ".toml" or not path.is_relative_to(Path.cwd().resolve()):
             raise ToolError(f"Name a .toml file in {Path.cwd()}, or in a folder inside it.")
         before = path.read_bytes() if path.exists() else b""
-        case = ("\n" if before.endswith(b"\n") else "\n\n" if before else "") + self.write_case(say.strip(), [call])
+        case = self.write_case(say.strip(), [call])
+        if before:  # A blank line goes between cases.
+            case = ("\n" if before.endswith(b"\n") else "\n\n") + case
         added = case.replace("\n", "\r\n" if b"\r\n" in before else "\n").encode(errors="replace")
         try:
             tables = tomllib.loads((before + added).decode("utf-8-sig"))
@@ -40,4 +42,4 @@ class Workspace:
 
     def test_command(self, file: str, *, stock: bool) -> str:
         named = [path.as_posix() for path in self.plugins if path.exists() or ":" in path.name]
-        return shlex.join(["deftool", "test", *named, "--cases", file, *["--stock"] * stock])
+        return shlex.join(["deftool", "test", *named, "--cases", file, *(["--stock"] if stock else [])])

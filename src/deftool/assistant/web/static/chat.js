@@ -18,8 +18,12 @@ let drawings = 0;
 export const asking = () => [...unfinished.values()].find((call) => call.state === "asking");
 
 function show(entry) {
-  if (views.has(entry.id)) views.get(entry.id).update(entry);
-  else log.append(views.set(entry.id, entryView(entry)).get(entry.id).node);
+  if (views.has(entry.id)) {
+    views.get(entry.id).update(entry);
+  } else {
+    views.set(entry.id, entryView(entry));
+    log.append(views.get(entry.id).node);
+  }
   if (["running", "asking"].includes(entry.state)) unfinished.set(entry.id, entry);
   else unfinished.delete(entry.id);
 }

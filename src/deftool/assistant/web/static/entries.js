@@ -35,7 +35,11 @@ function replyView() {
     ({ text: source, quotations } = entry);
     draw();
   };
-  return { node, update, extend, read: () => (draw(), node.textContent) };
+  const read = () => {
+    draw();
+    return node.textContent;
+  };
+  return { node, update, extend, read };
 }
 
 const noteView = (symbol) => () => {

@@ -21,7 +21,12 @@ export class Unsendable extends Error {
   }
 }
 
-export function argumentsField(schema, draft) {
+/** A number that JavaScript would round, such as an id among a parameter's choices, stays as it was written. */
+const keepDigits = (_, value, context) =>
+  context && Number.isInteger(value) && !Number.isSafeInteger(value) ? JSON.rawJSON(context.source) : value;
+
+export function argumentsField(schemaText, draft) {
+  const schema = JSON.parse(schemaText, keepDigits);
   return objectField(schema, { draft, path: "", required: true, definitions: schema.$defs, seen: [] });
 }
 
@@ -158,9 +163,11 @@ function tupleField(schema, place) {
 
 const listField = (schema, place) => rowsField(place, "[]", (row) => field(schema.items ?? {}, row));
 
+const asKey = (choice) => (typeof choice === "string" ? choice : JSON.stringify(choice));
+
 function mapField({ additionalProperties: values, propertyNames: keys }, place) {
   return rowsField(place, "{}", (row) => {
-    const key = field({ ...keys, type: "string", enum: keys?.enum?.map(String) }, inside(row, "key", true));
+    const key = field({ ...keys, type: "string", enum: keys?.enum?.map(asKey) }, inside(row, "key", true));
     const value = field(typeof values === "object" ? values : {}, inside(row, "value", true));
     key.node.placeholder = "Key";
     const read = (taken) => {
@@ -213,7 +220,7 @@ const focusIn = (node) => node.querySelector("textarea, select, button")?.focus(
 
 function labelled(name, schema, required, node) {
   const control = node.matches(".emptiable") ? node.firstChild : node;
-  const limits = Object.keys(LIMITS).filter((key) => schema[key] !== undefined).map((key) => `${LIMITS[key]} ${schema[key]}`);
+  const limits = Object.keys(LIMITS).filter((key) => schema[key] !== undefined).map((key) => `${LIMITS[key]} ${shown(schema[key])}`);
   const type = element("span", { className: "type" }, [typeName(schema), ...limits].join(", "));
   const help = element("p", { className: "help", id: `help-${++lastId}` }, schema.description);
   control.id = `field-${lastId}`;

@@ -44,7 +44,11 @@ export function markdown(source, quotations = []) {
   return topLevel(parser.parse(text, {})).map((tokens) => {
     const written = reveal(lines.slice(...tokens[0].map).join("\n"));
     let shown = "";
-    const nodes = build(tokens, (piece) => ((shown += piece = reveal(piece)), piece), reveal);
+    const keep = (piece) => {
+      shown += reveal(piece);
+      return reveal(piece);
+    };
+    const nodes = build(tokens, keep, reveal);
     // The parser drops the cells that a table's head has no room for, and what is nested too deeply.
     return shown.replace(MARKS, "").length < written.replace(MARKS, "").length ? element("p", { dir: "auto" }, written) : nodes[0];
   });

@@ -11,7 +11,10 @@ import { on, request } from "./socket.js";
 const trials = new Map();
 const storageKey = (name) => `draft:${name}`;
 
-/** With no `parameters` the tool is gone, and only its last run is shown. False if there is nothing to show. */
+/**
+ * `parameters` is a schema as JSON text. With none the tool is gone, and only its last run is shown.
+ * False if there is nothing to show.
+ */
 export function showTrial(name, parameters) {
   if (parameters && !trials.has(name)) trials.set(name, makeTrial(name));
   const trial = trials.get(name);
@@ -44,8 +47,8 @@ function makeTrial(name) {
   function setSchema(schema) {
     inputs.hidden = toggle.hidden = run.hidden = !schema;
     if (!schema) return Boolean(card);
-    if (schemaText === JSON.stringify(schema)) return true;
-    schemaText = JSON.stringify(schema);
+    if (schemaText === schema) return true;
+    schemaText = schema;
     const { name: focused, selectionStart, selectionEnd } = inputs.contains(document.activeElement) ? document.activeElement : {};
     fields = argumentsField(schema, draft);
     if (!inputs.contains(raw)) drawInputs();
