@@ -313,6 +313,19 @@ def test_a_timer_rings_for_every_listener():
     assert asyncio.run(run()) == [Ring(text="Tea is ready.")] * 2
 
 
+def test_timers_that_break_down_say_so():
+    async def timers():
+        yield "Tea is ready."
+        raise OSError("The disk is gone.")
+
+    async def run():
+        async with Conversation(timers=timers()) as talk, aclosing(talk.alerts()) as alerts:
+            return [await anext(alerts), await anext(alerts)]
+
+    _, notice = asyncio.run(run())
+    assert notice.text.startswith("Timers will not ring") and "The disk is gone." in notice.text
+
+
 def test_a_stored_conversation_is_resumed_and_new_starts_afresh(tmp_path):
     store, later = Store(tmp_path / "store"), Scripted("Oslo.", "No idea.")
 

@@ -3,6 +3,7 @@
 import asyncio
 import base64
 import json
+from itertools import pairwise
 from typing import Annotated, Literal
 
 import pytest
@@ -91,12 +92,12 @@ def test_thinking_is_neither_said_nor_kept():
     assert "secret" not in json.dumps(server.requests[1])
 
 
-@given(st.lists(st.integers(0, 60)))
+@given(st.lists(st.integers(0, 75)))
 def test_thinking_is_found_wherever_the_pieces_end(cuts):
-    text, spoken = "<think>a<b</think>Use `<think>` <b>.<think>c</think> <thin", WithoutThinking()
+    text, spoken = "<think>a<`b`</think>`<think>` and `</think>` <b>.<think>c</think> <thin", WithoutThinking()
     ends = sorted([0, *cuts, len(text)])
-    said = "".join(spoken.add(text[start:end]) for start, end in zip(ends, ends[1:], strict=False))  # noqa: RUF007
-    assert said + spoken.finish() == "Use `<think>` <b>. <thin"
+    said = "".join(spoken.add(text[start:end]) for start, end in pairwise(ends))
+    assert said + spoken.finish() == "`<think>` and `</think>` <b>. <thin"
 
 
 @pytest.mark.parametrize("status", [400, 413])

@@ -8,8 +8,10 @@ from support.scripted import HANG, Scripted, call, openai_server
 
 from deftool import Toolbox
 from deftool.assistant.assembly import open_assistant
+from deftool.assistant.commands import Commands
 from deftool.assistant.configuring import changeable_settings, configure
 from deftool.assistant.conversation import Conversation
+from deftool.assistant.display import Display
 from deftool.assistant.events import Done, Text
 from deftool.assistant.history import to_record
 from deftool.assistant.journal import RESUMED_MESSAGES
@@ -157,6 +159,23 @@ def test_a_wrong_value_is_refused(key, value, why):
     with pytest.raises(SettingsError, match=why):
         run(talk, lambda: configure(talk, {key: value}))
     assert talk.settings == Settings() and not settings_file().exists()
+
+
+@pytest.mark.parametrize("key", ["max_tools", "mcp_servers", "load", "colour"])
+def test_emptying_a_setting_that_cannot_be_changed_is_refused(key, capsys):
+    talk = Conversation()
+    assert not run(talk, lambda: Commands(talk, Display()).obey(f'/set {key} ""'))
+    assert "cannot be changed here" in capsys.readouterr().err
+
+
+def test_a_models_file_is_saved_so_that_it_is_found_from_any_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("deftool.assistant.conversation.open_model", lambda name: Scripted())
+    for name in "mine.gguf", "local":
+        (tmp_path / name).touch()
+    for typed, saved in ("mine.gguf", str(tmp_path / "mine.gguf")), ("local", "local"), ("owner/repo", "owner/repo"):
+        asyncio.run(configure(Conversation(settings_file=settings_file()), {"model": typed}))
+        assert Settings.load().model == saved
 
 
 def test_a_file_that_was_broken_meanwhile_is_left_alone():

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import AsyncGenerator, AsyncIterable
 
 from deftool.assistant.events import Alert, Notice, Ring
+from deftool.core import describe
 from deftool.toolbox import Toolbox
 
 # An alert, and what is set once any listener has dealt with it.
@@ -64,17 +65,24 @@ class Alerts:
         try:
             self._note_replaced_tools()
             if self._timers is not None:
-                async for sentence in self._timers:
-                    await self._ring(sentence)
-            await loop.create_future()
+                await self._ring_all(self._timers)
+            await loop.create_future()  # Stay subscribed until `close`.
         finally:
             unsubscribe()
+
+    async def _ring_all(self, timers: AsyncIterable[str]) -> None:
+        try:
+            async for sentence in timers:
+                await self._ring(sentence)
+        except Exception as error:
+            self.post(Notice(text=f"Timers will not ring until the assistant is started again. {describe(error)}"))
 
     async def _ring(self, sentence: str) -> None:
         heard = self.post(Ring(text=sentence))
         try:
             await heard.wait()
         except asyncio.CancelledError as error:
+            # Tell the timers how it ended, so that a ring which nobody heard can come again in the next run.
             if isinstance(self._timers, AsyncGenerator):
                 await (self._timers.aclose() if heard.is_set() else self._timers.athrow(error))
             raise

@@ -11,7 +11,7 @@ from deftool.assistant.display import Display
 from deftool.assistant.events import Failure, Notice
 from deftool.assistant.models.base import ModelError
 from deftool.assistant.replay import replay
-from deftool.assistant.settings import Settings
+from deftool.assistant.settings import CHANGEABLE, Settings
 from deftool.assistant.store import StoredConversation
 from deftool.core import ToolError
 from deftool.extras import MissingExtra
@@ -30,6 +30,7 @@ COMMANDS = {
 }
 LISTED_AT_ONCE = 15
 RECALLED_TURNS = 3
+KEY_AND_VALUE = re.compile(r"(home[ -]?town|\w+)\b[\s=:]*(.*)", re.I)  # "name Ada", or "home town = Oslo"
 
 
 def is_farewell(line: str) -> bool:
@@ -90,9 +91,7 @@ class Commands:
                 display.table({key: value or "(none)" for key, value in changeable_settings(conversation).items()})
                 where = f" The others are in {conversation.settings_file}." if conversation.settings_file else ""
                 display.status(f"/set KEY VALUE changes one.{where}", dim=True)
-            case ["/set" | "/settings", setting] if typed := re.fullmatch(
-                r"(?i)(home[ -]?town|\w+)\b[\s=:]*(.*)", setting
-            ):
+            case ["/set" | "/settings", setting] if typed := KEY_AND_VALUE.fullmatch(setting):
                 key = re.sub("home[ -]?town", "home_town", typed[1].lower())
                 if not typed[2]:
                     raise ToolError(f'Give the new value too. To go back to the default: /set {key} ""')
@@ -105,9 +104,12 @@ class Commands:
                 raise ToolError(f"{line.strip()} is not a command. These are: {', '.join(COMMANDS)}.")
 
     async def _set(self, key: str, value: str) -> None:
-        conversation, unquoted = self._conversation, re.sub(r"""^(["'])(.*)\1$""", r"\2", value)
+        conversation = self._conversation
+        value = re.sub(r"""^(["'])(.*)\1$""", r"\2", value)  # Without the quotes around it.
+        if not value and key in CHANGEABLE:
+            value = getattr(Settings(), key)
         with self._display.saying_if_slow("Loading the model…"):
-            await configure(conversation, {key: unquoted or getattr(Settings(), key, "")})
+            await configure(conversation, {key: value})
         now = changeable_settings(conversation)[key]
         saved = " Saved." if conversation.settings_file else ""
         self._display.status((f"Now on {now}." if key == "model" else f"{key} is now {now or 'not set'}.") + saved)

@@ -66,8 +66,8 @@ class Display:
         text = plain(text)
         if sys.stderr.isatty():
             words, cue, command = text.partition("Install it: ")  # A command in pieces could not be pasted.
-            text = Wrapper(_columns(), indent=2 * text.startswith(" ")).feed(words + cue)
-            text += (f"\n{command}" if command else "") + "\a" * bell
+            text = Wrapper(_columns(), indent=2 if text.startswith(" ") else 0).feed(words + cue)
+            text += (f"\n{command}" if command else "") + ("\a" if bell else "")
         click.secho(text, file=sys.stderr, **style)
 
     def table(self, rows: Mapping[str, str]) -> None:

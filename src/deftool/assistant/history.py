@@ -47,11 +47,12 @@ class History:
         room = budget - size(turn)
         if self._tokens > room:
             # Moving the start voids the model's prefix cache, so move it seldom and far.
-            self._drop_turns(room, rather=room * 2 // 3)
+            self._drop_turns(room, target=room * 2 // 3)
         return [*self.messages[self._start :], *turn]
 
-    def _drop_turns(self, room: int, rather: int) -> None:
-        while self._tokens > rather:
+    def _drop_turns(self, room: int, target: int) -> None:
+        """Leave out the oldest turns until `target` tokens are left. The last turn stays if it fits in `room`."""
+        while self._tokens > target:
             end = self._start + 1
             while end < len(self.messages) and self.messages[end].role != "user":
                 end += 1

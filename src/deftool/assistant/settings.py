@@ -83,6 +83,8 @@ def checked_changes(changes: Mapping[str, str]) -> dict[str, Any]:
             raise SettingsError(f"{key} must be one line of at most {CHANGEABLE[key]:,} characters.")
         if fault := _fault(key, value):
             raise SettingsError(fault)
+    if (model := values.get("model", "local")) != "local" and os.path.isfile(model):
+        values["model"] = os.path.abspath(model)  # A later run may start in another folder.
     return values
 
 

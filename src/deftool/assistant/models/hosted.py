@@ -55,17 +55,12 @@ class HostedModel(ABC):
         images = {image for message in request.messages for _, result in message.results for image in result.images}
         self._images = {image: accepted for image, accepted in self._images.items() if image in images}
         untried = sorted(images - self._images.keys(), key=lambda image: len(image.data), reverse=True)
-        suspects: list[Image] = []
+        suspects: list[Image] = []  # Left out to see whether they caused a refusal: the largest, then all untried ones.
         retries, began = 0, False
         while True:
-            hidden = {*suspects, *(image for image, accepted in self._images.items() if not accepted)}
-            sent = (
-                replace(request, messages=[_without(hidden, each) for each in request.messages]) if hidden else request
-            )
-            if not self._takes_tools:
-                sent, tools = replace(sent, system=f"{sent.system}\n{NO_TOOLS}"), []
+            tools = tools if self._takes_tools else []
             try:
-                async with aclosing(self._stream(sent, tools)) as pieces:
+                async with aclosing(self._stream(self._acceptable(request, suspects), tools)) as pieces:
                     async for piece in pieces:
                         began = True
                         yield piece
@@ -100,6 +95,12 @@ class HostedModel(ABC):
     @abstractmethod
     def _assistant(self, text: str, calls: Sequence[Call], native: Any) -> list[Json]:
         """An assistant message. `native` is what this model gave `_message`, or None if another one wrote it."""
+
+    def _acceptable(self, request: Request, suspects: Sequence[Image]) -> Request:
+        """The request without the images that were or may have been refused, and with no promise of unusable tools."""
+        if hidden := {*suspects, *(image for image, accepted in self._images.items() if not accepted)}:
+            request = replace(request, messages=[_without(hidden, each) for each in request.messages])
+        return request if self._takes_tools else replace(request, system=f"{request.system}\n{NO_TOOLS}")
 
     def _user(self, text: str) -> Json:
         return {"role": "user", "content": text}

@@ -22,11 +22,7 @@ class OllamaModel(CompatibleModel):
     max_tools = 20
 
     def __init__(self, model: str = "") -> None:
-        host = os.environ.get("OLLAMA_HOST", "").strip() or "127.0.0.1"
-        if "://" not in host:
-            address = split_url(f"http://{'127.0.0.1' * host.startswith(':')}{host}")
-            host = f"http://{address.netloc}{'' if address.port else f':{PORT}'}{address.path}"
-        self._origin = host.rstrip("/").removesuffix("/v1").replace("//0.0.0.0", "//127.0.0.1")
+        self._origin = _origin(os.environ.get("OLLAMA_HOST", "").strip())
         super().__init__(f"{self._origin}/v1", model)
         self.name, self.service = f"ollama:{model}", f"Ollama at {self.service}"
         self._sampling = dict(SAMPLING)
@@ -48,6 +44,17 @@ class OllamaModel(CompatibleModel):
             {"type": "function", "function": each | {"parameters": _root(each["parameters"])}} for each in functions
         ]
         return super()._body(request, spelled) | self._sampling
+
+
+def _origin(host: str) -> str:
+    """OLLAMA_HOST may be empty, ":port", a bare host or a URL. It may also be 0.0.0.0, for the server's sake."""
+    if not host or host.startswith(":"):
+        host = f"127.0.0.1{host}"
+    if "://" not in host:
+        address = split_url(f"http://{host}")
+        port = "" if address.port else f":{PORT}"
+        host = f"http://{address.netloc}{port}{address.path}"
+    return host.rstrip("/").removesuffix("/v1").replace("//0.0.0.0", "//127.0.0.1")
 
 
 def _root(schema: Json) -> Json:
