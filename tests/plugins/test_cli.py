@@ -158,3 +158,10 @@ def test_call_takes_name_value_pairs_and_saves_files(tmp_path):
     assert json.loads(done.stdout)[0] == ["007=$HOME", 5, ["a"], [1, 2], True, {"a": 1}]
     assert (tmp_path / "out" / "a.csv").read_text() == "a,b"
     assert deftool("call", tmp_path / "p.py", "f", "text=two", "words").returncode == 2
+
+
+@pytest.mark.parametrize("mark", ["@tool", "from langchain_core.tools import tool\n@tool"])
+def test_a_missing_package_is_one_line_with_no_traceback(tmp_path, mark):
+    done = deftool("call", write(tmp_path / "p.py", f"import absent_package\n{mark}\ndef f(): ..."), "f")
+    [line] = done.stderr.splitlines()
+    assert (done.returncode, "missing-import" in line, "pip install" in line) == (1, True, True)

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 from deftool.adapters.shared import encoded, needs_package, split, state_for
-from deftool.core import Approver, File, Result
+from deftool.core import Approver, File, Image, Result
 from deftool.toolbox import Toolbox
 
 if TYPE_CHECKING:
@@ -20,12 +20,7 @@ def to_langchain(box: Toolbox, *, approve: Approver | None = None) -> "list[Base
         if not result.ok:
             raise ToolException(result.text)
         text, media = split(result)
-        blocks = [
-            {"type": "file", "filename": each.name} if isinstance(each, File) else {"type": "image"} for each in media
-        ]
-        for block, each in zip(blocks, media, strict=True):
-            block.update(base64=encoded(each), mime_type=each.media_type)
-        return [{"type": "text", "text": text}, *blocks] if media else text
+        return [{"type": "text", "text": text}, *map(_block, media)] if media else text
 
     class DeftoolTool(BaseTool):
         def _to_args_and_kwargs(self, tool_input: Any, tool_call_id: str | None) -> Any:
@@ -33,7 +28,8 @@ def to_langchain(box: Toolbox, *, approve: Approver | None = None) -> "list[Base
             return (tool_input, tool_call_id or ""), {}
 
         def _options(self, call_id: str, config: RunnableConfig) -> dict[str, Any]:
-            own = {key: value for key, value in (config or {}).get("configurable", {}).items() if key[:2] != "__"}
+            configurable = (config or {}).get("configurable", {})
+            own = {key: value for key, value in configurable.items() if not key.startswith("__")}  # not LangGraph's
             return {"call_id": call_id, "approve": approve, "state": state_for(box, self.name, own or None)}
 
         def _run(self, arguments: Any, call_id: str, config: RunnableConfig) -> Any:
@@ -48,3 +44,8 @@ def to_langchain(box: Toolbox, *, approve: Approver | None = None) -> "list[Base
         )
         for each in box.definitions("openai-functions")
     ]
+
+
+def _block(media: Image | File) -> dict[str, Any]:
+    kind = {"type": "file", "filename": media.name} if isinstance(media, File) else {"type": "image"}
+    return kind | {"base64": encoded(media), "mime_type": media.media_type}

@@ -23,9 +23,12 @@ def foreign_tools(module: ModuleType, assigned: Collection[str], *, only_marks: 
     """
     items = _outermost(_candidates(module))
     marked = [item for item in items if reader_for(item) is not open_webui.read_toolkit]
+    if marked or only_marks:
+        items = marked
     imported = {id(value) for name, value in vars(module).items() if name not in assigned}
     path, found = module.__file__ or "", list[Tool | Problem]()
-    for item in marked if marked or only_marks else items:
+    for item in items:
+        # An imported server or toolset gives only the tools that this file has added to it.
         found += [entry for entry in read_foreign(item) or () if id(item) not in imported or entry.path == path]
     # A refusal of a library's own object belongs in the file that uses it.
     problems = [

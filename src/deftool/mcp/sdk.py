@@ -14,9 +14,10 @@ def import_sparingly() -> None:
     only when something asks for one of its names. And of the SDK's 500 models, only those that are used get built.
     """
     if "mcp" not in sys.modules and (spec := importlib.util.find_spec("mcp")):
-        from pydantic import BaseModel
+        from pydantic import VERSION, BaseModel
 
-        BaseModel.model_config["defer_build"] = True
+        # Earlier versions can fail to write out a model that has not been built yet.
+        BaseModel.model_config["defer_build"] = int(VERSION.split(".")[1]) >= 14
         package = _deferred(spec)
         vars(package)["server"] = _deferred(PathFinder.find_spec("mcp.server", package.__path__))
 
