@@ -15,6 +15,7 @@ from support.plugins import deftool, write
 from deftool import Toolbox, tool
 from deftool.contract import compare, contract_of, write_lock
 from deftool.contract.narrowing import losses
+from deftool.schema import foreign_parameters
 
 
 def changes(old, new):
@@ -268,3 +269,8 @@ def test_a_lock_that_cannot_be_read_names_the_cause(tmp_path, text, cause):
 def test_the_example_plugin_keeps_to_its_lock():
     done = deftool("diff", "plugin.py", cwd=ROOT / "examples")
     assert (done.returncode, done.stdout) == (0, "")
+
+
+@pytest.mark.parametrize("closed", [{"prefixItems": [{}], "items": False}, {"items": [{}], "additionalItems": False}])
+def test_a_servers_closed_tuple_keeps_its_length(closed):
+    assert foreign_parameters({"properties": {"a": {"type": "array", **closed}}})["properties"]["a"]["maxItems"] == 1

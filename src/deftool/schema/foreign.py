@@ -77,6 +77,9 @@ def _modern(schema: Any, *, root: bool = False) -> Any:
             node[key] = {name: _modern(part) for name, part in value.items() if part is not False}
         elif key not in _DATA:
             node[key] = _modern(value)
+    places = node["items"] if isinstance(node.get("items"), list) else node.get("prefixItems", [])
+    if node.get("additionalItems" if places is node.get("items") else "items") is False:  # nothing may follow a tuple
+        node["maxItems"] = len(places)
     _mend_bounds(node)
     _mend_type(node)
     for key in ("enum", "anyOf", "oneOf", "allOf", "prefixItems"):
