@@ -21,6 +21,8 @@ from deftool.assistant.language.wake import words
 from deftool.assistant.settings import Settings
 from deftool.assistant.voice.audio import RATE, AudioError, Resampler, read_wav, to_samples
 
+pytestmark = pytest.mark.models
+
 
 def test_speech_reaches_a_plugin_and_speech_comes_back(tmp_path):
     talk = ["Miles, add rice to the shopping list.", "Miles away, it rained.", "Miles, clear the list.", "Yes, please."]
@@ -114,6 +116,20 @@ def test_microphone_to_speaker_leaves_no_file(monkeypatch, tmp_path):
     assert "morning" in words(recognizer().transcribe(to_samples(Resampler(48000)(bytes(card.played)))))
     assert card.running == 0
     assert not [*tmp_path.iterdir(), *Path(os.environ["DEFTOOL_HOME"]).iterdir()]
+
+
+def test_a_microphone_that_gives_only_zeros_is_reported(monkeypatch):
+    monkeypatch.setitem(sys.modules, "sounddevice", SoundCard())
+
+    async def notices():
+        shown = asyncio.Queue()
+        task = asyncio.create_task(voice.run(Conversation(model=Scripted()), Settings(), show=shown.put_nowait))
+        while "gives no sound" not in (await asyncio.wait_for(shown.get(), 120)).text:
+            assert not task.done()
+        task.cancel()
+        await asyncio.wait([task])
+
+    asyncio.run(notices())
 
 
 @pytest.mark.parametrize(

@@ -15,6 +15,8 @@ from deftool.assistant.voice.devices import in_blocks
 from deftool.assistant.voice.dialogue import ANSWER_SECONDS, Dialogue
 from deftool.assistant.voice.playback import ECHO_SECONDS
 
+pytestmark = pytest.mark.models
+
 BLOCK = 2048
 
 

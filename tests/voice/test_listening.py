@@ -1,5 +1,7 @@
 import asyncio
 import struct
+import subprocess
+import sys
 import wave
 
 import av
@@ -141,3 +143,14 @@ def test_a_wav_whose_tags_are_not_utf8_is_read(tmp_path):
     body = b"WAVE" + b"".join(name + struct.pack("<I", len(data)) + data for name, data in chunks.items())
     (tmp_path / "tagged.wav").write_bytes(b"RIFF" + struct.pack("<I", len(body)) + body)
     assert read_wav(tmp_path / "tagged.wav") == sound
+
+
+def test_speech_works_when_installed_under_a_path_that_espeak_cannot_read(tmp_path):
+    program = """import shutil, sys, piper.phonemize_espeak as espeak
+espeak.ESPEAK_DATA_DIR = __import__("pathlib").Path(shutil.copytree(espeak.ESPEAK_DATA_DIR, sys.argv[1]))
+from deftool.assistant.voice.synthesizer import Synthesizer
+
+pytestmark = pytest.mark.models
+print(len(Synthesizer().say("Good morning.").pcm))"""
+    folder = tmp_path / ("Åsa" * 50) / "espeak-ng-data"
+    assert int(subprocess.run([sys.executable, "-c", program, folder], capture_output=True).stdout) > 10_000

@@ -27,6 +27,7 @@ def spoken(*pieces):
         ("2027-01-02T08:15:00", "January 2nd, 20 27 at 8 15 AM"),
         ("Saturday 2 January 2027", "Saturday the 2nd of January 20 27"),
         ("in 1905, not the 1990s", "in 19 oh 5, not the 19 nineties"),
+        ("ran it in 1500 m, in 2000 days", "ran it in 1500 meters, in 2000 days"),
         ("10-15 min, 1h30min", "10 to 15 minutes, 1 hour 30 minutes"),
         ("7 - 9 pm", "7 to 9 PM"),
         ("0.30000000000000004 or 0.666666666", "about 0.3 or about 0.6667"),

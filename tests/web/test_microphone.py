@@ -128,3 +128,14 @@ def test_a_microphone_that_sends_nothing_is_reported(serve, monkeypatch):
     monkeypatch.setattr("deftool.assistant.web.speech.PATIENCE_SECONDS", 0.1)
     with Client(serve()) as client:
         assert "sent no sound" in client.request("listen")["error"]
+
+
+def test_a_microphone_that_gives_only_zeros_is_reported(serve, visit):
+    visit.context.add_init_script("""navigator.mediaDevices.getUserMedia = async () => {
+        const context = new AudioContext(), nothing = new ConstantSourceNode(context, { offset: 0 });
+        nothing.start();
+        return nothing.connect(context.createMediaStreamDestination()).stream;
+    }""")
+    page = visit(serve())
+    page.get_by_role("button", name="Microphone").click()
+    expect(page.locator("#voice-status")).to_contain_text("gives no sound at all", timeout=90_000)

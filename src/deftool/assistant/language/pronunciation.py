@@ -38,6 +38,8 @@ SYMBOLS = {
 _NUMBER = r"\d+(?:,\d{3})*(?:\.\d+)?"
 _UNIT = "|".join(map(re.escape, sorted(UNITS, key=len, reverse=True)))
 _MONTH = "|".join(MONTHS)
+# After these, a number such as 1500 is no year.
+_MEASURE = "|".join([_UNIT, *(name.replace("(s)", "s") for name in UNITS.values()), r"\w*(?:metre|litre)s|days|years"])
 
 
 def spell_out(text: str) -> str:
@@ -100,7 +102,8 @@ _RULES: list[tuple[str, str | Callable[[re.Match[str]], str]]] = [
     (rf"\b({_MONTH}) ([0-3]?\d)\b(?![:.]\d)", lambda m: f"{m[1]} {_ordinal(m[2])}"),
     (rf"(?<![\d:.])\b([0-3]?\d) ({_MONTH})\b", lambda m: f"the {_ordinal(m[1])} of {m[2]}"),
     (
-        rf"\b((?:{_MONTH})(?: \d+\w\w)?,?|[Ii]n|[Ss]ince|year) (1[1-9]\d\d|20\d\d)\b(?![.,]\d)",
+        rf"\b((?:{_MONTH})(?: \d+\w\w)?,?|[Ii]n|[Ss]ince|year) (1[1-9]\d\d|20\d\d)\b"
+        rf"(?![.,]\d|\s?(?:{_MEASURE})(?![\w'’]))",
         lambda m: f"{m[1]} {_year(m[2])}",
     ),
     (r"\b(1[1-9]|20)([1-9]0s)\b", r"\1 \2"),

@@ -3,7 +3,7 @@
 import asyncio
 import io
 import sys
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterable, AsyncIterator, Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -12,6 +12,11 @@ from deftool.assistant.voice.audio import RATE, AudioError, Resampler, Speech, w
 
 BLOCK_SECONDS = 0.032
 STALLED_SECONDS = 5
+MUTED_SECONDS = 3
+MUTED = (
+    "The microphone gives no sound at all. Check that it is not muted, and that this terminal may use it "
+    "(on macOS and Windows, in the system's privacy settings)."
+)
 
 
 class Microphone:
@@ -83,6 +88,17 @@ class WavSpeaker:
     def close(self) -> None:
         with self._file:
             self._writer.close()
+
+
+async def warning_if_muted(sound: AsyncIterable[bytes], warn: Callable[[str], object]) -> AsyncIterator[bytes]:
+    """Without permission, a microphone gives zeros. So does one that suppresses noise, so this is only a warning."""
+    remaining = MUTED_SECONDS * RATE * 2
+    async for pcm in sound:
+        if remaining > 0 and any(pcm):
+            remaining = 0
+        elif remaining > 0 and (remaining := remaining - len(pcm)) <= 0:
+            warn(MUTED)
+        yield pcm
 
 
 async def in_blocks(pcm: bytes) -> AsyncIterator[bytes]:

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from deftool.assistant.voice.recognizer import Recognizer
     from deftool.assistant.voice.synthesizer import Synthesizer
 
-Outcome = Literal["answer", "silence", "stop"]
+Outcome = Literal["answer", "silence", "muted", "stop"]
 
 PATIENCE_SECONDS = 10
 MAX_WAITING_CHUNKS = 1_200  # The page sends ten a second.
@@ -53,19 +53,21 @@ class Voice:
         self._sound: asyncio.Queue[bytes] | None = None
         self._events: asyncio.Queue[Event] | None = None
         self._asked: Approval | None = None
+        self._loudest: int | None = None  # Stays 0 if a microphone gives only zeros, as it may without permission.
 
     async def load(self) -> tuple[Recognizer, Synthesizer]:
         return await self._models.get(self._chat.conversation.settings.name)
 
     def record(self) -> asyncio.Queue[bytes]:
         """Begin to keep what is fed."""
-        self._sound = asyncio.Queue()
+        self._sound, self._loudest = asyncio.Queue(), None
         return self._sound
 
     def feed(self, pcm: bytes) -> None:
         """Take 16-bit samples at 16 kHz. None at all ends the recording."""
         if self._sound and self._sound.qsize() < MAX_WAITING_CHUNKS and len(pcm) <= MAX_CHUNK_BYTES:
             self._sound.put_nowait(pcm)
+            self._loudest = (self._loudest or max(pcm)) if pcm else self._loudest
 
     async def listen(self, sound: asyncio.Queue[bytes]) -> Outcome:
         """Hear one utterance and act on it."""
@@ -80,7 +82,7 @@ class Voice:
         if question and question.decision.done():  # A button was quicker.
             return "answer"
         if not text:
-            return "silence"
+            return "muted" if self._loudest == 0 else "silence"
         if question:
             self._chat.transcript.add("user", text)
             agrees = is_yes(text, name, question.call.name)

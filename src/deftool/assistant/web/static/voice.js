@@ -5,6 +5,10 @@ import { on, Refusal, request, sendAudio } from "./socket.js";
 import { audio, play, played, silence } from "./sound.js";
 
 const STATUS = { loading: "Loading the speech models…", listening: "Listening…", answering: "Answering aloud…" };
+const UNHEARD = {
+  silence: "Nothing was heard.",
+  muted: "The microphone gives no sound at all. Check that it is not muted, and that the system lets the browser use it.",
+};
 const REFUSALS = {
   NotAllowedError: "The browser has blocked the microphone. Allow it in this site's settings.",
   NotFoundError: "No microphone was found.",
@@ -52,7 +56,7 @@ async function talk() {
   } finally {
     if (!signal.aborted) endVoice();
   }
-  if (outcome === "silence") byId("voice-status").textContent = "Nothing was heard.";
+  if (outcome in UNHEARD) byId("voice-status").textContent = UNHEARD[outcome];
 }
 
 /** Send audio until the server has heard something, or has given up. */
