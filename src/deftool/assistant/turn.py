@@ -11,6 +11,7 @@ from typing import Any
 from pydantic_core import from_json
 
 from deftool.assistant.events import Approval, Called, Done, Event, Notice, Returned, Text
+from deftool.assistant.fetched import fetchers, refusal
 from deftool.assistant.history import History, shortened
 from deftool.assistant.models.base import ContextFull, Message, Model, ModelError, Request
 from deftool.assistant.prompt import Prompter
@@ -44,8 +45,7 @@ class Turn:
         opening = await prompter.opening(self._heard, history)
         rounds = 0
         while rounds < MAX_ROUNDS:
-            budget = prompter.budget(opening)
-            request = replace(opening, messages=history.window(self.messages, budget))
+            request = prompter.request(opening, history, self.messages)
             try:
                 message = await self._listen(model, request)
             except ContextFull:
@@ -60,7 +60,7 @@ class Turn:
             try:
                 await self._run_calls(message)
             finally:
-                self._answer_calls(message, budget)
+                self._answer_calls(message, prompter.budget(opening))
             rounds += 1
         raise ModelError(f"The model was still calling tools after {MAX_ROUNDS} rounds, so the turn was ended.")
 
@@ -112,6 +112,10 @@ class Turn:
     async def _run_calls(self, message: Message) -> None:
         for call in message.calls:
             self.emit(Called(call=call))
+        if refused := refusal(self.messages, fetchers(self._tools)):
+            for call in message.calls:
+                self._return(call, refused)
+            return
         await self._tools.acall_all(
             message.calls,
             approve=self._approve,

@@ -4,7 +4,6 @@ import asyncio
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import aclosing
-from dataclasses import replace
 from pathlib import Path
 
 from pydantic_core import to_jsonable_python
@@ -81,8 +80,7 @@ async def _attempt(case: Case, model: Model, prompter: Prompter, tools: Toolbox)
     try:
         opening = await prompter.opening(case.say, history)
         for _ in range(MAX_ROUNDS):
-            request = replace(opening, messages=history.window(turn, prompter.budget(opening)))
-            async with aclosing(model.reply(request)) as pieces:
+            async with aclosing(model.reply(prompter.request(opening, history, turn))) as pieces:
                 message = with_ids([piece async for piece in pieces if isinstance(piece, Message)][-1])
             calls += message.calls
             scored = await in_thread(score, calls, case.calls, tools)
