@@ -1,148 +1,168 @@
-"""The default model's calls under our prompt, beside the same file under its model card's tool prompt.
+"""The default model: how often it is right, and how soon. The times are for two cores.
 
-python -m benchmarks.assistant                 all held-out requests: about 15 minutes on two cores
-python -m benchmarks.assistant --bfcl FOLDER   a sample of BFCL: about as long
-python -m benchmarks.assistant --quick         ten requests, for the times: about 2 minutes
+python -m benchmarks.assistant conversations   the held-out conversations: about 15 minutes
+python -m benchmarks.assistant bfcl FOLDER     a sample of BFCL: about 40 minutes
+python -m benchmarks.assistant speed           beside the model's own tool prompt: about 5 minutes
 """
 
 import argparse
 import asyncio
 import json
 import re
+import runpy
 import sys
 import time
-from contextlib import AsyncExitStack, suppress
-from dataclasses import replace
+from collections import defaultdict
+from contextlib import suppress
 from pathlib import Path
 from statistics import mean, median
-from typing import NamedTuple
 
-from benchmarks.assistant_cases import Case, bfcl, labelled
+import jinja2
+
+from benchmarks import assistant_bfcl
+from benchmarks.assistant_conversations import DATA, conversations, converse, expected
 from benchmarks.report import Row, show
-from deftool import Call, Result, hub
-from deftool.assistant.models.base import Message, Request
-from deftool.assistant.models.local.caller import Caller
-from deftool.assistant.models.local.files import DEFAULT, gguf_file
-from deftool.assistant.models.local.server import CALLING_SLOT, CutOff, Server, Turn
+from deftool import Call, hub, load
+from deftool.assistant.language.cues import leans_on_earlier
+from deftool.assistant.models.base import Message
+from deftool.assistant.models.local import LocalModel
+from deftool.assistant.models.local.checks import CHECKS
+from deftool.assistant.models.local.files import DEFAULT, RECIPES, gguf_file
+from deftool.assistant.models.local.planner import Planner
+from deftool.assistant.models.local.rereading import REREADING
+from deftool.assistant.models.local.server import TALKING_SLOT, CutOff, LlamaServer, Prompt
+from deftool.evaluation import Case, aevaluate
+
+TIMED_REQUESTS = 16
 
 
-class Ours:
+class Planning:
+    """The local model without its replies, which no call waits for."""
+
+    name, context_tokens, max_tools = "deftool", LocalModel.context_tokens, LocalModel.max_tools
+
     def __init__(self, server):
-        self.caller = Caller(server)
+        self.server, self.planner = server, Planner(server)
 
-    async def warm(self, case):
-        await self.caller.warm(case.tools)
+    async def warm(self, request):
+        await self.server.read(await self.planner.prompt(request, []))
 
-    async def rounds(self, case):
-        """The calls of every round count, so that a needless second one is a mistake."""
-        request = Request(system="", messages=case.messages, tools=case.tools, fixed_tools=len(case.tools))
-        while calls := tuple(await self.caller.calls(request)):
-            yield calls
-            results = tuple((call, Result(text="Done.", actions=[])) for call in calls)
-            answered = [Message(role="assistant", calls=calls), Message(role="tool", results=results)]
-            request = replace(request, messages=[*request.messages, *answered])
+    async def reply(self, request):
+        plan = await self.planner.plan(request)
+        yield Message(role="assistant", calls=plan.calls, native=plan.native)
 
 
-class ModelCard:
-    """The prompt is read from the publisher's card. It gets the same cache and settings as ours."""
+class OwnPrompt(Planning):
+    """The publisher's chat template, with the same runtime and prefix cache as ours."""
+
+    name = "its own tool prompt"
 
     def __init__(self, server):
         self.server = server
-        card = (hub.fetch(DEFAULT, ["README.md"], what="the model card") / "README.md").read_text(encoding="utf-8")
-        self.template = re.search(r'system_prompt = Template\("""(.*?)"""', card, re.S)[1]
-
-    async def warm(self, case):
-        prompt = await self.prompt(case.tools, [Message(role="user", text="")])
-        await self.server.next_tokens(CALLING_SLOT, prompt)
-
-    async def rounds(self, case):
-        text = ""
-        with suppress(CutOff):
-            async for piece in self.server.generate(
-                CALLING_SLOT, await self.prompt(case.tools, case.messages), limit=300
-            ):
-                text += piece
-        with suppress(TypeError, ValueError, KeyError):  # What the card's reader cannot read is no call.
-            calls = json.loads(re.search(r"<tool_call>(.*?)</tool_call>", text, re.S)[1])
-            yield [Call(name=call["name"], arguments=call["arguments"]) for call in calls]
-
-    async def prompt(self, tools, messages):
-        functions = [{"name": t.name, "description": t.description, "parameters": t.parameters} for t in tools]
-        listed = json.dumps([{"type": "function", "function": function} for function in functions])
-        turns = [Turn("system", self.template.replace("{{ tools }}", listed))]
-        for message in messages:
-            if calls := [{"name": call.name, "arguments": call.arguments} for call in message.calls]:
-                turns.append(Turn("assistant", f"<tool_call>{json.dumps(calls)}</tool_call>"))
-            elif message.role == "user":
-                turns.append(Turn("user", message.text))
-        return await self.server.render(turns)
-
-
-class Outcome(NamedTuple):
-    case: Case
-    right: bool
-    seconds: float  # Until the first round's calls, with the tools already read.
-
-
-async def run(arms, cases, threads=None):
-    """Each arm's outcomes. The arms take turns at each request, so that they meet the same load."""
-    async with AsyncExitStack() as stack:
-        outcomes = {}
-        for arm in arms:
-            server = Server(gguf_file(DEFAULT), threads)
-            stack.push_async_callback(server.close)
-            await server.load()
-            outcomes[arm(server)] = []
-        for previous, case in zip([None, *cases], cases, strict=False):
-            for model, so_far in outcomes.items():
-                if not previous or case.tools is not previous.tools:
-                    await model.warm(case)
-                so_far.append(await attempt(model, case))
-        return outcomes.values()
-
-
-async def attempt(model, case):
-    calls, seconds, start = [], None, time.perf_counter()
-    async for more in model.rounds(case):
-        seconds = seconds or time.perf_counter() - start
-        calls += more
-    outcome = Outcome(case, case.accepts(calls), seconds)
-    made = [(call.name, call.arguments) for call in calls]
-    took = f"{seconds:.1f} s" if seconds else ""
-    print(type(model).__name__, outcome.right, case.kind, repr(case.messages[-1].text), made, took, file=sys.stderr)
-    return outcome
-
-
-def measure(cases=None, threads=None) -> list[Row]:
-    cases = cases or list(labelled("held_out"))[:30:3]
-    ours, card = asyncio.run(run([Ours, ModelCard], cases, threads))
-
-    def share(what, wanted):
-        a, b = ([each.right for each in arm if wanted(each.case)] for arm in (ours, card))
-        label = f"{what} ({len(a)} requests)"
-        return Row(
-            what=label, unit="%", ours=100 * mean(a), peer="model card", theirs=100 * mean(b), more_is_better=True
+        folder = hub.fetch(DEFAULT, ["chat_template.jinja"], what="its template", revision=RECIPES[DEFAULT].revision)
+        text = (folder / "chat_template.jinja").read_text(encoding="utf-8")
+        self.template = jinja2.Template(
+            re.sub(r"{%-? (end)?generation -?%}", "", text), trim_blocks=True, lstrip_blocks=True
         )
 
-    rows = [share("right calls", lambda case: case.right), share("rightly no call", lambda case: not case.right)]
-    rows += [
-        share(kind, lambda case, kind=kind: case.kind == kind) for kind in sorted({c.kind for c in cases} - {"call"})
+    def prompt(self, request, text):
+        tools = [{"name": t.name, "description": t.description, "parameters": t.parameters} for t in request.tools]
+        before, after = self.template.render(
+            messages=[{"role": "user", "content": "\0"}],
+            xml_tools=tools,
+            enable_thinking=False,
+            add_generation_prompt=True,
+            strftime_now=time.strftime,
+        ).split("\0")
+        return Prompt(slot=TALKING_SLOT, prefix=before, rest=text + after)
+
+    async def warm(self, request):
+        await self.server.read(self.prompt(request, ""))
+
+    async def reply(self, request):
+        text, calls = "", []
+        with suppress(CutOff):
+            async for piece in self.server.generate(self.prompt(request, request.messages[0].text), limit=100):
+                text += piece
+        for line in text.splitlines():  # It often leaves out the tags around a call, so they are not required.
+            with suppress(TypeError, ValueError, KeyError):
+                call = json.loads(re.sub("</?tool_call>", "", line))
+                calls.append(Call(name=call["name"], arguments=call["arguments"]))
+        yield Message(role="assistant", calls=tuple(calls) * (len(request.messages) == 1))
+
+
+async def attempt(tools, case, model):
+    (made,) = (await aevaluate(tools, [case], model)).attempts
+    calls = [(call.name, call.arguments) for call in made.calls]
+    print(f"{'ok' if made.ok else 'MISS'} {made.seconds:.1f} s | {model.name} | {case.say} | {calls}", file=sys.stderr)
+    return made
+
+
+async def with_server(measure, *arguments):
+    server = LlamaServer(gguf_file(DEFAULT))
+    try:
+        await server.load()
+        for prompt in [REREADING, *[await check.prompt(server) for check in CHECKS]]:
+            if not server.has_read(prompt):
+                await server.read(prompt)
+        return await measure(server, *arguments)
+    finally:
+        await server.close()
+
+
+def share(what, verdicts):
+    return Row(what=f"{what} ({sum(verdicts)} of {len(verdicts)})", unit="%", ours=100 * mean(verdicts))
+
+
+async def in_conversation(name):
+    verdicts = [each for plugin in sorted((DATA / name).glob("*.py")) async for each in converse(plugin)]
+    return [
+        share("right turns", [each.right for each in verdicts]),
+        share("wrong actions", [each.wrong_action for each in verdicts]),
+        Row(what="a whole turn, median", unit="s", ours=median(each.done.seconds for each in verdicts)),
     ]
-    both = [(a.seconds, b.seconds) for a, b in zip(ours, card, strict=True) if a.case.right and a.seconds and b.seconds]
-    a, b = map(median, zip(*both, strict=True))
-    return [*rows, Row(what=f"time to the call, median of {len(both)}", unit="s", ours=a, peer="model card", theirs=b)]
+
+
+async def on_bfcl(server, folder, size, half):
+    model, verdicts = Planning(server), defaultdict(list)
+    for kind, tools, case in assistant_bfcl.sample(folder, size, half):
+        verdicts[kind].append((await attempt(tools, case, model)).ok)
+    none = verdicts.pop("irrelevance")
+    calls = [ok for each in verdicts.values() for ok in each]
+    return [share("right calls", calls), *map(share, verdicts, verdicts.values()), share("rightly no call", none)]
+
+
+async def speed(server, name):
+    """The first requests that stand alone and want one call, of the plugin that has all of its own tools."""
+    plugin = next(path for path in sorted((DATA / name).glob("*.py")) if not runpy.run_path(str(path))["STOCK"])
+    cases = [
+        Case(say=say, calls=tuple(calls))
+        for turns in conversations(plugin)
+        for (say, labels), (_, before) in zip(turns, [("", ""), *turns], strict=False)
+        if len(calls := expected(labels.split(" || ")[0])[0]) == 1 and not leans_on_earlier(say) and "ask" not in before
+    ]
+    arms = Planning(server), OwnPrompt(server)
+    with load(plugin) as tools:  # In turns, so that both meet the same load.
+        pairs = [[await attempt(tools, case, arm) for arm in arms] for case in cases[:TIMED_REQUESTS]]
+    both = [pair for pair in pairs if all(each.calls for each in pair)]
+    ours, theirs = (median(each.seconds for each in arm) for arm in zip(*both, strict=True))
+    right = [sum(each.ok for each in arm) for arm in zip(*pairs, strict=True)]
+    peer = OwnPrompt.name
+    return [
+        Row(what=f"time to the call, median of {len(both)}", unit="s", ours=ours, peer=peer, theirs=theirs),
+        Row(what=f"right, of {len(pairs)}", unit="", ours=right[0], peer=peer, theirs=right[1], more_is_better=True),
+    ]
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--bfcl", type=Path, help="the folder of BFCL's data")
-    parser.add_argument("--size", type=int, default=36, help="how many of BFCL's requests to take")
-    parser.add_argument("--tuning", action="store_true", help="use the requests that the prompt may be tuned on")
-    parser.add_argument("--quick", action="store_true", help="take only ten of the held-out requests")
-    parser.add_argument("--threads", type=int)
+    parser.add_argument("what", choices=["conversations", "bfcl", "speed"])
+    parser.add_argument("folder", type=Path, nargs="?", help="the folder of BFCL's data")
+    parser.add_argument("--size", type=int, default=204, help="how many of BFCL's requests to take")
+    parser.add_argument("--tuning", action="store_true", help="use the requests that the prompts may be tuned on")
     options = parser.parse_args()
-    if options.bfcl:
-        chosen = bfcl(options.bfcl, options.size, half=0 if options.tuning else 1)
+    name = "tuning" if options.tuning else "held_out"
+    if options.what == "bfcl":
+        show(asyncio.run(with_server(on_bfcl, options.folder, options.size, 0 if options.tuning else 1)))
     else:
-        chosen = labelled("tuning" if options.tuning else "held_out")
-    show(measure(None if options.quick else list(chosen), options.threads))
+        show(asyncio.run(with_server(speed, name) if options.what == "speed" else in_conversation(name)))

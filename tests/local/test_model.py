@@ -17,6 +17,7 @@ from deftool.assistant.events import Text
 from deftool.assistant.models.base import Message, ModelError, Request
 from deftool.assistant.models.local import LocalModel
 
+pytestmark = pytest.mark.models
 PLUGIN = ROOT / "examples" / "plugin.py"
 
 
@@ -81,33 +82,23 @@ async def reply(model, request):
     return [piece async for piece in model.reply(request)][-1]
 
 
-def test_a_second_step_gets_a_round_of_its_own_and_both_sentences_are_said(run, box, model):
-    text = "Split 84 between 3 people, then roll a die"
-    split = Call(name="split_bill", arguments={"total": 84, "people": 3})
-    first = split, box.call(split.name, split.arguments)
-    (roll,) = run(reply(model, after(box, text, first))).calls
-    second = roll, box.call(roll.name, roll.arguments)
-    assert run(reply(model, after(box, text, first, second))).text.startswith("Each person pays 28.00. You rolled")
-
-
-def test_refused_arguments_are_tried_again_once(run, box, model):
-    wrong = Call(name="roll_die", arguments={"sides": 7})
-    refusal = wrong, box.call(wrong.name, wrong.arguments)
-    (again,) = run(reply(model, after(box, "Roll a die with 8 sides", refusal))).calls
-    assert box.call(again.name, again.arguments).ok
-    assert not run(reply(model, after(box, "Roll a die with 8 sides", refusal, refusal))).calls
+def test_the_sentences_of_two_rounds_are_both_said(run, box, model):
+    calls = Call(name="split_bill", arguments={"total": 84, "people": 3}), Call(name="roll_die", arguments={})
+    rounds = [(call, box.call(call.name, call.arguments)) for call in calls]
+    answer = run(reply(model, after(box, "Split 84 between 3 people, then roll a die", *rounds)))
+    assert answer.text.startswith("Each person pays 28.00. You rolled")
 
 
 def test_a_question_from_a_tool_goes_to_the_user(run, box, model):
     question = Result(text="Do you mean the red die or the blue one?", error="failed", actions=[])
     request = after(box, "Roll a die", (Call(name="roll_die", arguments={}), question))
-    assert run(reply(model, request)) == Message(role="assistant", text=question.text)
+    assert run(reply(model, request)).text == question.text
 
 
 def test_a_denied_call_is_reported_as_that(run, box, model):
     call = Call(name="clear_shopping_list", arguments={})
     answer = run(reply(model, after(box, "Clear the list", (call, box.call(call.name)))))
-    assert answer == Message(role="assistant", text="I did not do that.")
+    assert answer.text == "All right, I did not do that."
 
 
 def test_data_is_put_into_words(run, box, model):

@@ -1,1 +1,1 @@
-"""Everything that reads or writes English by rule: words, numbers, times, short answers and the wake word."""
+"""Everything that reads or writes words by rule: words, numbers, times, short answers and the wake word."""

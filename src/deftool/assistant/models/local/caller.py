@@ -1,160 +1,132 @@
-"""Deciding which calls a request needs, round by round."""
+"""Having the model write the calls for a request. What it writes is only a proposal."""
 
 import json
+import math
 import re
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
 
-from deftool.assistant.models.base import Message, Request
-from deftool.assistant.models.local import wording
-from deftool.assistant.models.local.choice import choose
-from deftool.assistant.models.local.evidence import TYPICAL_RESEMBLANCE, Evidence, Resemblance
+from deftool.assistant.language.cues import last_clause
+from deftool.assistant.models.local.choice import rank
 from deftool.assistant.models.local.grammar import arguments_grammar
-from deftool.assistant.models.local.grounding import ground
-from deftool.assistant.models.local.notation import read_arguments, write_call
-from deftool.assistant.models.local.prompts import calling_history, calling_prefix
-from deftool.assistant.models.local.server import CALLING_SLOT, ChatMessage, CutOff, Filled, LlamaServer
-from deftool.core import Call, Result, Tool
+from deftool.assistant.models.local.grounding import Sources, dropped, stems, unexplained, written
+from deftool.assistant.models.local.notation import choices, read_arguments, write_call
+from deftool.assistant.models.local.plan import CANNOT, CHAT
+from deftool.assistant.models.local.server import CutOff, Filled, LlamaServer, Prompt, Token
+from deftool.core import Call, Tool
+from deftool.search import STOP_WORDS, tool_text
 
-FOUND_TOOLS = 4  # Tools found by search are read anew each turn, at about a second each.
-REMEMBERED_TURNS = 4
+WAIT = "wait"
 MOST_CALLS = 8
 ARGUMENT_TOKENS = 500
-RESEMBLANCE_BONUS = 8
-
-Turns = list[list[Message]]
+_TAKES_A_DATE = re.compile(r"\bdate|YYYY", re.I)
 
 
+@dataclass(frozen=True, kw_only=True)
+class Proposal:
+    """`odds` is the probability that the model gave the tool, and `sureness` the one that it gave each argument."""
+
+    tool: Tool
+    call: Call
+    odds: float
+    sureness: Mapping[str, float]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Line:
+    """`ending` is CHAT, CANNOT, WAIT if the model wants the results before it goes on, or empty."""
+
+    proposals: Sequence[Proposal] = ()
+    ending: str = ""
+    passed_over: bool = False  # A call that changes something was proposed and dropped.
+    in_doubt: bool = False  # The user may not want the calls, and has to be asked.
+    odds: Mapping[str, float] = field(default_factory=dict)  # Of each name, for the first call.
+
+
+@dataclass(frozen=True, kw_only=True)
 class Caller:
-    def __init__(self, server: LlamaServer) -> None:
-        self._server = server
-        self._resemblance = Resemblance()
+    """`prompt` ends where the line of calls starts."""
 
-    async def warm(self, tools: Sequence[Tool]) -> None:
-        await self._server.prime(
-            CALLING_SLOT, await self._server.render([*calling_prefix(tools), ChatMessage("user", "")])
+    server: LlamaServer
+    prompt: Prompt
+    tools: Mapping[str, Tool]
+    text: str
+    sources: Sources
+
+    async def odds(self, names: Sequence[str] | None = None) -> dict[str, float]:
+        """For the first call, best first. Without `names`, they are the tools' and the two ways out."""
+        return await rank(self.server, self.prompt + "Call:", [*self.tools, CHAT, CANNOT] if names is None else names)
+
+    async def write(self, name: str, odds: float) -> Line:
+        """The line that starts with a call to `name`."""
+        proposals: list[Proposal] = []
+        prompt, line = self.prompt, "Call:"
+        while tool := self.tools.get(name):
+            if prompt is self.prompt and _TAKES_A_DATE.search(f"{tool_text(tool).parameters} {tool.parameters}"):
+                # The model is bad at calendars. Only tools that take a date pay for reading one.
+                days = {"today": self.sources.today, **self.sources.days}
+                prompt += await self.server.defuse(f"Dates: {', '.join(f'{a} is {b}' for a, b in days.items())}\n")
+            start, grammar = arguments_grammar(tool.parameters, ending='("\\n" | ";\\n" | ";")')
+            try:
+                filled = await self.server.fill(prompt + f"{line} {name}{start}", grammar, limit=ARGUMENT_TOKENS)
+            except CutOff:
+                return Line(proposals=proposals, ending=CANNOT)
+            proposal = _read(tool, odds, start, filled)
+            if any(proposal.call == each.call for each in proposals):
+                return Line(proposals=proposals)
+            proposals.append(proposal)
+            waits = filled.line_ended and filled.text.endswith(";")
+            has_more = dropped(self.text, [each.call for each in proposals], self.sources) if waits else False
+            if len(proposals) == MOST_CALLS or (
+                filled.line_ended and not (has_more or self._leaves_a_clause(proposals))
+            ):
+                return Line(proposals=proposals, ending=WAIT if waits else "")
+            line += await self.server.defuse(f" {write_call(proposal.call)};")
+            ranked = await rank(self.server, prompt + line, [*self.tools, CHAT, CANNOT])
+            name, odds = next(iter(ranked.items()), (CANNOT, 0))
+            if waits and name != tool.name:  # The same tool again, for other values, has nothing to wait for.
+                return Line(proposals=proposals, ending=WAIT)
+        return Line(proposals=proposals, ending=name)
+
+    def _leaves_a_clause(self, proposals: Sequence[Proposal]) -> bool:
+        """The model tends to stop after the first of two requests."""
+        clause = last_clause(self.text)
+        left = unexplained(clause, [each.call for each in proposals], [each.tool for each in proposals])
+        return (
+            len(proposals) == 1
+            and len(left) > 1
+            and not stems(clause, STOP_WORDS) & stems(written([proposals[0].call]))
         )
 
-    async def calls(self, request: Request) -> list[Call]:
-        """The next round's calls. With none, it is time to answer."""
-        tools = list(request.tools[: request.fixed_tools + FOUND_TOOLS])
-        if not tools:
-            return []
-        turns = _recent_turns(request.messages)
-        rounds = [message.results for message in turns[-1] if message.role == "tool"]
-        if not rounds:
-            return await self._propose(tools, turns)
-        if all(result.ok for _, result in rounds[-1]):
-            return await self._go_on(tools, turns)
-        if any(result.error == "invalid_arguments" for results in rounds[:-1] for _, result in results):
-            return []
-        retried = [await self._retry(tools, turns, call, result) for call, result in rounds[-1]]
-        return [call for call in retried if call]
 
-    async def _propose(self, tools: list[Tool], turns: Turns) -> list[Call]:
-        """The calls for the request that ends `turns`."""
-        asked = turns[-1][0]
-        resemblance = self._candidates(tools, turns)
-        bonuses = {name: RESEMBLANCE_BONUS * cosine for name, cosine in resemblance.items()}
-        shown = calling_history(turns)
-        said = " ".join(message.text for turn in turns for message in turn)
-        prompt = await self._server.render([*calling_prefix(tools), *shown])
-        calls: list[Call] = []
-        while bonuses and len(calls) < MOST_CALLS:
-            written = await self._server.defuse("".join(f" {write_call(call)};" for call in calls).lstrip())
-            space = " " if calls else ""
-            if not (choice := await choose(self._server, prompt + written, bonuses, space)):
-                break
-            near = resemblance[choice.name]
-            evidence = Evidence(name=choice.logprob, offered=len(tools), talk=choice.talk, resemblance=near)
-            if not replace(evidence, stated=True).convincing:
-                break
-            tool = next(tool for tool in tools if tool.name == choice.name)
-            if asked.time and re.search(r"(\b|_)date", json.dumps(tool.parameters)):
-                # Only such tools pay for reading the date.
-                dated = ChatMessage("user", f"{shown[-1].text}\n(It is {asked.time})")
-                prompt = await self._server.render([*calling_prefix(tools), *shown[:-1], dated])
-            try:
-                filled = await self._fill(prompt + written + space, tool)
-            except CutOff:
-                break
-            arguments, invented = ground(filled, tool.parameters, asked=asked.text, said=said)
-            evidence = replace(evidence, stated=wording.is_stated(arguments, asked.text), invented=invented)
-            if not evidence.convincing or (call := Call(name=tool.name, arguments=arguments)) in calls:
-                break
-            calls.append(call)
-            if not filled.text.endswith(";") or wording.must_wait(asked.text):
-                break
-        return calls
-
-    async def _fill(self, prompt: str, tool: Tool) -> Filled:
-        """The tool's arguments, then a semicolon if another call follows. Raises CutOff."""
-        grammar = arguments_grammar(tool.parameters, ending='";"?')
-        return await self._server.fill(CALLING_SLOT, prompt + tool.name, grammar, limit=ARGUMENT_TOKENS)
-
-    async def _go_on(self, tools: list[Tool], turns: Turns) -> list[Call]:
-        """Put each step that no call has served to the model, as a request of its own."""
-        asked, made = turns[-1][0], _calls_in(turns[-1:])
-        results = " ".join(result.text for _, result in turns[-1][-1].results)
-        answered = [*turns[:-1], [*turns[-1], Message(role="assistant", text=results)]]
-        steps = wording.steps(wording.wanted_and_forbidden(asked.text)[0])
-        if sum(message.role == "tool" for message in turns[-1]) >= len(steps):
-            return []
-        for step in self._unserved(steps, made, tools):
-            # After "and", the model would only repeat its last call.
-            calls = await self._propose(tools, [*answered, [replace(asked, text=f"Now {step}")]])
-            if new := [call for call in calls if call not in made]:
-                return new
-        return []
-
-    def _unserved(self, steps: list[str], made: list[Call], tools: list[Tool]) -> list[str]:
-        """A call serves the steps that state its arguments, or else the one that most resembles its tool."""
-        served: set[str] = set()
-        for call in made:
-            stating = [step for step in steps if wording.is_stated(call.arguments, step)]
-            served.update(stating or [max(steps, key=lambda step: self._resemblance(step, tools).get(call.name, 0))])
-        return [step for step in steps if step not in served]
-
-    async def _retry(self, tools: list[Tool], turns: Turns, call: Call, result: Result) -> Call | None:
-        tool = next((tool for tool in tools if tool.name == call.name), None)
-        if not tool or result.error != "invalid_arguments":
-            return None
-        refusal = [
-            ChatMessage("assistant", write_call(call)),
-            ChatMessage("user", f"{result.text}\nCall it again, corrected."),
-        ]
-        prompt = await self._server.render([*calling_prefix(tools), *calling_history(turns), *refusal])
-        try:
-            filled = await self._fill(prompt, tool)
-        except CutOff:
-            return None
-        arguments = {key: value for key, value, _ in read_arguments(filled.text, tool.parameters)}
-        return None if arguments == call.arguments else Call(name=tool.name, arguments=arguments)
-
-    def _candidates(self, tools: list[Tool], turns: Turns) -> dict[str, float]:
-        """Each tool's resemblance to what is wanted first, less the tools that are nearer to what is forbidden."""
-        wanted, forbidden = wording.wanted_and_forbidden(turns[-1][0].text)
-        if not wanted:
-            return {}
-        near = self._resemblance(wording.steps(wanted)[0] if wording.must_wait(wanted) else wanted, tools)
-        if forbidden:
-            against = self._resemblance(forbidden, tools)
-            near = {name: cosine for name, cosine in near.items() if cosine > against[name]}
-        # "And in Bergen?" resembles nothing, but may well be for the tool just used.
-        used = {call.name for call in _calls_in(turns[-2:])}
-        return {name: max(cosine, TYPICAL_RESEMBLANCE) if name in used else cosine for name, cosine in near.items()}
+def _read(tool: Tool, odds: float, start: str, filled: Filled) -> Proposal:
+    text, arguments, sureness = start + filled.text, {}, {}
+    for key, value, place in read_arguments(text, tool.parameters):
+        tokens = list(_tokens_at(place, len(start), filled.tokens))
+        if rivals := choices(tool.parameters["properties"][key]):
+            shares = (_share(text[:at], token, text[: place.start], value, rivals) for at, token in tokens)
+        else:
+            shares = (token.probability for _, token in tokens)
+        arguments[key], sureness[key] = value, math.prod(shares)
+    return Proposal(tool=tool, call=Call(name=tool.name, arguments=arguments), odds=odds, sureness=sureness)
 
 
-def _recent_turns(messages: Sequence[Message]) -> Turns:
-    turns: Turns = []
-    for message in messages:
-        if message.role == "user":
-            turns.append([])
-        turns[-1].append(message)
-    # Moving the start voids the cache, so it moves in strides, and always leaves the turn before this one.
-    return turns[max(len(turns) - 2, 0) // REMEMBERED_TURNS * REMEMBERED_TURNS :]
+def _tokens_at(place: slice, at: int, tokens: Sequence[Token]) -> Iterator[tuple[int, Token]]:
+    """The tokens that write a value, each with where it starts. The one that only closes a string is not among them."""
+    for token in tokens:
+        if at + len(token.text) > place.start and at < max(place.stop - 1, place.start + 1):
+            yield at, token
+        at += len(token.text)
 
 
-def _calls_in(turns: Turns) -> list[Call]:
-    """Without their ids, so that equal calls compare equal."""
-    return [Call(name=c.name, arguments=c.arguments) for turn in turns for message in turn for c in message.calls]
+def _share(before: str, token: Token, label: str, value: Any, rivals: Sequence[Any]) -> float:
+    """A choice's share of the probability that the choices and null have. Words that are no choice count for none."""
+
+    def mass(values: Sequence[Any]) -> float:
+        texts = [(label + json.dumps(each, ensure_ascii=False)).lower() for each in values]  # The model writes True.
+        likeliest = {token.text: token.probability, **token.likeliest}
+        ways = [((before + each).lower(), probability) for each, probability in likeliest.items() if each]
+        return sum(p for way, p in ways if any(way.startswith(text) or text.startswith(way) for text in texts))
+
+    return mass([value]) / (mass([*rivals, None]) or 1)

@@ -1,6 +1,7 @@
 """The process that holds the model. It is run as a script, and lives until its stdin closes.
 
 Given a line of JSON, it starts llama.cpp's server on loopback behind a key, and prints the address.
+Given nothing, it only loads llama.cpp, to show that it can.
 """
 
 import json
@@ -9,12 +10,14 @@ import signal
 import sys
 import threading
 
-import xllamacpp  # type: ignore[import-untyped]
-
 
 def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C stops a turn, not the model.
-    options = json.loads(sys.stdin.readline())
+    import xllamacpp  # type: ignore[import-untyped]
+
+    xllamacpp.get_system_info()
+    if not (options := json.loads(sys.stdin.readline() or "{}")):
+        return
     threading.Thread(target=exit_with_parent).start()
     params = xllamacpp.CommonParams()
     params.model.path = options["model"]

@@ -29,11 +29,19 @@ FORMATS = ("date", "time", "date-time")
 LONGEST_COUNTED = 50  # llama.cpp unrolls a counted repeat, and refuses a long one.
 
 
-def arguments_grammar(parameters: Schema, ending: str = "") -> str:
-    """`ending` is the grammar of what follows the closing bracket."""
+def arguments_grammar(parameters: Schema, ending: str = "") -> tuple[str, str]:
+    """The text that the arguments must start with, and the grammar of the rest, up to and with `ending`.
+
+    The model reads a token twice as fast as it writes one, so the start goes in the prompt. Any argument may be null,
+    which stands for "not given": a grammar that forced a value would force an invention.
+    """
+    names = list(ordered_properties(parameters))
+    labels = [f"{name}=" for name in names]
+    # A token often holds the bracket and a word, so the start never ends in the bracket.
+    start = f"({names[0]}" if names and names[0] in parameters.get("required", ()) else ""
     rules = _Grammar(parameters)
-    root = rules.members(parameters, [f"{name}=" for name in ordered_properties(parameters)])
-    return "\n".join([f'root ::= "(" {root} ")" {ending}', *rules.lines, COMMON])
+    root = rules.members(parameters, ["=", *labels[1:]] if start else labels, or_null=True)
+    return start, "\n".join([f'root ::= {"" if start else literal("(")} {root} ")" {ending}', *rules.lines, COMMON])
 
 
 def literal(text: str) -> str:
@@ -49,11 +57,11 @@ class _Grammar:
         for rule, schema in zip(self._references.values(), definitions.values(), strict=True):
             self.lines.append(f"{rule} ::= {self._value(schema)}")
 
-    def members(self, schema: Schema, labels: Sequence[str]) -> str:
+    def members(self, schema: Schema, labels: Sequence[str], or_null: bool = False) -> str:
         """The properties in order, the optional ones free to be left out, with commas between those present."""
         from_here = after_another = '""'
         for label, (name, part) in reversed(list(zip(labels, ordered_properties(schema).items(), strict=True))):
-            member = self._rule(f"{literal(label)} {self._value(part)}")
+            member = self._rule(f"{literal(label)} ({self._value(part)}{' | null' if or_null else ''})")
             required = name in schema.get("required", ())
             from_here = self._rule(f"{member} {after_another}" + ("" if required else f" | {from_here}"))
             after_another = self._rule(f'(", " {member}){"" if required else "?"} {after_another}')

@@ -1,60 +1,126 @@
-"""Holding a call's arguments to what the user said. A small model makes some up, and overlooks others."""
+"""Holding a call to what was said: where each value came from, and which of the user's words it leaves out."""
 
-import math
 import re
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from datetime import date
+from functools import cached_property
+from typing import Any
 
+from deftool.assistant.language.amounts import (
+    amounts,
+    days_named,
+    in_other_units,
+    numerals,
+    with_most_numerals,
+    with_numerals,
+)
+from deftool.assistant.language.times import WEEKDAYS
 from deftool.assistant.language.words import words
-from deftool.assistant.models.local.notation import read_arguments
-from deftool.assistant.models.local.server import Filled
-from deftool.assistant.models.local.wording import is_stated
-from deftool.core import Schema
+from deftool.core import Call, Result, Tool
+from deftool.search import STOP_WORDS, tool_text
 
-# A value that follows from the request ("TSLA" for Tesla, 30 for half an hour) is likely. A made-up one is not.
-SURE = math.log(0.5)
-
-
-class Grounded(NamedTuple):
-    arguments: dict[str, Any]
-    invented: int  # How many of the required ones are guesses.
+STEM_LETTERS = 5
+DATE = re.compile(r"\d{4}-\d\d-\d\d")
+CLOCK = re.compile(r"(?<![\d:+-])(\d\d?):(\d\d)(?::\d\d)?(?:Z|[+-]\d\d:\d\d)?")
+# Stop words are those that a call need not account for, less the ones that make a sentence a question or a report.
+FILLER = STOP_WORDS - set(words("is are was were been do does did i we what which who how should if")) | {"on"}
+LATER = {"tomorrow", "tonight", "every", "daily", "later", "weekdays", *WEEKDAYS}
 
 
-def ground(filled: Filled, parameters: Schema, *, asked: str, said: str) -> Grounded:
-    """`asked` is the request, and `said` the whole of the recent conversation."""
-    arguments, guesses = {}, set()
-    for key, value, place in read_arguments(filled.text, parameters):
-        arguments[key] = value
-        if sum(filled.logprobs[place]) < SURE:
-            if not is_stated(value, said):
-                guesses.add(key)
-            elif isinstance(value, list) and all(isinstance(item, str) for item in value):
-                arguments[key] = [item for item in value if is_stated(item, said)]
+@dataclass(frozen=True, kw_only=True)
+class Sources:
+    """What values may come from."""
 
-    used = {word for value in arguments.values() if isinstance(value, str) for word in words(value)}
-    unused = " ".join(word for word in words(asked) if word not in used)
-    for key, schema in parameters["properties"].items():
-        if (key in guesses or key not in arguments) and (value := _named(key, schema, unused)) is not None:
-            arguments[key] = value
-            guesses.discard(key)
+    asked: str  # The request, and those before it that ended in a question, with the questions.
+    results: str = ""  # Of this turn.
+    earlier: str = ""  # The turns before those, if the request leans on them.
+    today: date
 
-    required = set(parameters["required"])
-    kept = {key: value for key, value in arguments.items() if key in required or key not in guesses}
-    # One of two is always about as likely as the other.
-    return Grounded(kept, sum(not isinstance(arguments[key], bool) for key in guesses & required))
+    @cached_property
+    def days(self) -> dict[str, date]:
+        return days_named(self.asked, self.today)
+
+    @cached_property
+    def numbers(self) -> set[float]:
+        """Those stated, in any unit, those known, and what a stated one makes of a known one."""
+        stated, known = amounts(self.asked), numerals(self.results) | numerals(self.earlier)
+        changed = {base + sign * step for base in known for step in stated for sign in (1, -1)}
+        return {round(n, 6) for n in (*stated, *in_other_units(self.asked), *known, *changed)}
+
+    def give(self, value: Any) -> bool:
+        """Whether all of `value` is there."""
+        return all(
+            self._give_text(leaf) if isinstance(leaf, str) else round(abs(leaf), 6) in self.numbers
+            for leaf in leaves(value)
+            if not isinstance(leaf, bool)
+        )
+
+    def _give_text(self, text: str) -> bool:
+        everything = f"{self.asked} {self.results} {self.earlier}"
+        if re.search(rf"(?<!\w){re.escape(text.casefold())}(?!\w)", everything.casefold()):
+            return True
+        hours = {int(n) % 12 for n in amounts(self.asked)}
+        for written in DATE.findall(text):
+            # "At three" names no day, and means today.
+            days = [*self.days.values()] or [self.today] * bool(hours)
+            if written in everything or written in map(str, days):
+                text = text.replace(f"{written}T", " ").replace(written, " ")
+        text = CLOCK.sub(lambda t: " " if {int(t[1]) % 12, (int(t[1]) + (t[2] > "29")) % 12} & hours else t[0], text)
+        text = with_numerals(text)
+        own = stems(re.sub(r"\d+", " ", text), STOP_WORDS)
+        is_mostly_said = 2 * len(own & stems(everything)) >= len(own)
+        has_own_time = any(word in LATER and not stems(word) <= stems(everything) for word in words(text))
+        repeats = "every" in words(text) and re.search(r"daily|each|weekly|days\b|ends\b|ings\b", everything, re.I)
+        return numerals(text) <= self.numbers and is_mostly_said and bool(repeats or not has_own_time)
 
 
-def _named(key: str, schema: Schema, text: str) -> str | bool | None:
-    """The one choice that `text` names, or whether it asks for or against the switch `key`."""
-    branches = schema.get("anyOf", [schema])
-    if any(branch.get("type") == "boolean" for branch in branches):
-        return not mention["against"] if (mention := _mention(key, text)) else None
-    choices = [choice for branch in branches for choice in branch.get("enum", ()) if isinstance(choice, str)]
-    named = [choice for choice in choices if (mention := _mention(choice, text)) and not mention["against"]]
-    return named[0] if len(named) == 1 else None
+def leaves(value: Any) -> Iterator[Any]:
+    if isinstance(value, dict | list):
+        for part in value.values() if isinstance(value, dict) else value:
+            yield from leaves(part)
+    elif value is not None:
+        yield value
 
 
-def _mention(name: str, text: str) -> re.Match[str] | None:
-    """Very short names, such as "on" and "in", turn up by chance."""
-    phrase = " ".join(words(name))
-    pattern = rf"\b(?P<against>(?:no|not|non|without|dont) (?:\w+ )?)?{re.escape(phrase)}(?:e?d|e?s|ly)?\b"
-    return re.search(pattern, text) if len(phrase) > 2 else None
+def stems(text: str, without: Iterable[str] = ()) -> set[str]:
+    """Crude, but the same for every language."""
+    return {word.removesuffix("s")[:STEM_LETTERS] for word in words(text) if word not in without} - {""}
+
+
+def written(calls: Iterable[Call]) -> str:
+    return " ".join(str(leaf) for call in calls for leaf in leaves(call.arguments))
+
+
+def names(text: str, tool: Tool) -> bool:
+    """Whether the text has a word of the tool's name."""
+    return bool(stems(text, STOP_WORDS) & stems(tool_text(tool).name))
+
+
+def unexplained(request: str, calls: Iterable[Call], tools: Iterable[Tool]) -> list[str]:
+    """The words of the request that are neither in the calls nor in their tools' definitions."""
+    known = stems(" ".join([written(calls), *(" ".join(tool_text(tool)) for tool in tools)]), STOP_WORDS)
+    said = words(re.sub(r"\d+", " ", with_numerals(request)))
+    return [word for word in said if word not in FILLER and not stems(word) <= known]
+
+
+def dropped(request: str, calls: Iterable[Call], sources: Sources) -> str:
+    """An amount or a later time that the request states and the calls have no trace of."""
+    values = written(calls)
+    used = amounts(values) | {float(int(clock[1]) % 12 or 12) for clock in CLOCK.finditer(values)}
+    used |= {float(part) for part in re.findall(r"\d+", values)} | {n // 1 for n in used}
+    # An amount may have been converted, or added to a known one, and then which went where cannot be told.
+    if not (sources.numbers - amounts(request) - numerals(sources.earlier)) & numerals(values):
+        for amount in re.finditer(r"\d+(?:[.,:]\d+)*(?: ?[^\W\d]+)?", with_most_numerals(request)):
+            # Without a unit, "one" is seldom an amount: "this one", "un taxi".
+            if not numerals(amount[0]) & (used if in_other_units(amount[0]) else used | {1}):
+                return amount[0]
+    later = [word for word in words(request) if word in LATER and not stems(word) <= stems(values)]
+    return "" if DATE.search(values) and "every" not in later else " ".join(later)
+
+
+def is_echo(result: Result, call: Call) -> bool:
+    """Whether a result only confirms its call, so that a later turn can do without it."""
+    values = written([call])
+    repeats = result.text in ("null", "true") or bool(stems(values) & stems(result.text))
+    return result.ok and repeats and numerals(result.text) <= amounts(values)

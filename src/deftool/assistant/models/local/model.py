@@ -1,29 +1,25 @@
 """The embedded model as the conversation sees it."""
 
 import asyncio
-import textwrap
+import sys
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
 from importlib.util import find_spec
 
 from deftool.assistant.models.base import Message, Request
-from deftool.core import Result
 from deftool.extras import needs
 from deftool.hub import in_background
 
 with needs("local"):
-    from deftool.assistant.models.local.caller import Caller
+    from deftool.assistant.models.local.checks import CHECKS
     from deftool.assistant.models.local.files import DEFAULT, gguf_file
-    from deftool.assistant.models.local.prompts import talking_turns
-    from deftool.assistant.models.local.server import CONTEXT_TOKENS, TALKING_SLOT, ChatMessage, CutOff, LlamaServer
-    from deftool.assistant.models.local.wording import SENTENCE_CHARACTERS, is_sentence
+    from deftool.assistant.models.local.planner import Planner
+    from deftool.assistant.models.local.rereading import REREADING
+    from deftool.assistant.models.local.server import CutOff, LlamaServer
+    from deftool.assistant.models.local.talker import ASKING, WORDING, Talker
 
     if not find_spec("xllamacpp"):  # Only the engine's process imports it.
         raise ModuleNotFoundError(name="xllamacpp")
-
-REPLY_TOKENS = 400
-# Greedy decoding can fall into a loop. This penalises only long repeats.
-NO_LOOPS = {"dry_multiplier": 0.8, "dry_allowed_length": 12, "dry_penalty_last_n": 128}
 
 
 class LocalModel:
@@ -32,81 +28,61 @@ class LocalModel:
     When tools answer in plain sentences, those are the reply, unless `reword` is set.
     """
 
-    max_tools = 30
+    max_tools = 60
+    context_tokens = 8192
 
     def __init__(self, name: str | None = None, *, reword: bool = False) -> None:
         self.name = name or DEFAULT
-        self.context_tokens = CONTEXT_TOKENS
         self._reword = reword
-        self._running: tuple[LlamaServer, Caller] | None = None
+        self._running: tuple[LlamaServer, Planner, Talker] | None = None
         self._starting = asyncio.Lock()
 
     async def warm(self, request: Request) -> None:
         await self._ready(request)
 
     async def reply(self, request: Request) -> AsyncGenerator[str | Message, None]:
-        server, caller = await self._ready(request)
-        if calls := await caller.calls(request):
-            yield Message(role="assistant", calls=tuple(calls))
-        elif not self._reword and (text := _own_words(request)):
-            yield text
-            yield Message(role="assistant", text=text)
-        else:
-            prompt = await server.render(talking_turns(request))
-            text, cut_off = "", None
+        _, planner, talker = await self._ready(request)
+        plan = await planner.plan(request)
+        text, cut_off = "", None
+        if not plan.calls:
             try:
-                async with aclosing(server.generate(TALKING_SLOT, prompt, limit=REPLY_TOKENS, **NO_LOOPS)) as pieces:
+                async with aclosing(talker.reply(request, plan)) as pieces:
                     async for piece in pieces:
                         text += piece
                         yield piece
             except CutOff:
                 cut_off = "length"
-            yield Message(role="assistant", text=text, cut_off=cut_off)
+        yield Message(role="assistant", text=text.strip(), calls=plan.calls, cut_off=cut_off, native=plan.native)
 
     async def close(self) -> None:
         running, self._running = self._running, None
         if running:
             await running[0].close()
 
-    async def _ready(self, request: Request) -> tuple[LlamaServer, Caller]:
+    async def _ready(self, request: Request) -> tuple[LlamaServer, Planner, Talker]:
         """Start the model, or start it again if it has died."""
         async with self._starting:
             if self._running and self._running[0].alive:
                 return self._running
             await self.close()
             server = LlamaServer(await in_background(lambda: gguf_file(self.name)))
+            planner, talker = Planner(server), Talker(server, self._reword)
             try:
                 await server.load()
-                caller = await in_background(lambda: Caller(server))
-                await caller.warm(request.tools[: request.fixed_tools])
-                prefix = Request(system=request.system, tools=request.tools, fixed_tools=request.fixed_tools)
-                await server.prime(TALKING_SLOT, await server.render([*talking_turns(prefix), ChatMessage("user", "")]))
+                await _read_prompts(server, planner, talker, request)
             except BaseException:
                 await server.close()
                 raise
-            self.context_tokens = server.context_tokens
-            self._running = server, caller
+            self._running = server, planner, talker
             return self._running
 
 
-def _own_words(request: Request) -> str:
-    """What this turn's tools said, unless some of it is data that has to be put into words."""
-    sentences: list[str] = []
-    for message in reversed(request.messages):
-        if message.role == "user":
-            break
-        # Refused arguments that were then put right are no news.
-        results = [r for _, r in message.results if r.error != "invalid_arguments" or not sentences]
-        sentences[:0] = map(_sentence, results)
-    return " ".join(sentences) if all(sentences) else ""
-
-
-def _sentence(result: Result) -> str:
-    # Left to word a failure, a small model tends to say that it worked.
-    if result.error == "denied":
-        return "I did not do that."
-    if is_sentence(result.text) and result.error in (None, "failed"):
-        return result.text
-    if not result.ok:
-        return f"That did not work. {textwrap.shorten(result.text, SENTENCE_CHARACTERS, placeholder='…')}"
-    return "Done." if result.text == "null" else ""
+async def _read_prompts(server: LlamaServer, planner: Planner, talker: Talker, request: Request) -> None:
+    """On a first start this takes minutes, which no request should have to wait for."""
+    prompts = [await check.prompt(server) for check in CHECKS]
+    prompts += [REREADING, ASKING, WORDING, await talker.chat_prompt(request)]
+    unread = [prompt for prompt in prompts if not server.has_read(prompt)]
+    for number, prompt in enumerate([*unread, await planner.prompt(request, [])], 1):
+        if len(unread) > 1:
+            print(f"Loading prompt {number} of {len(unread) + 1} into the model, once.", file=sys.stderr)
+        await server.read(prompt)

@@ -4,42 +4,64 @@ That takes a third of the tokens of a JSON call, and on a CPU tokens are time.
 """
 
 import json
+import re
 import textwrap
 from collections.abc import Iterator
 from typing import Any
 
-from deftool.core import Call, Schema
+from deftool.core import Call, Schema, Tool
 
 TYPE_NAMES = {"string": "str", "integer": "int", "number": "float", "boolean": "bool", "object": "dict", "null": "null"}
-PURPOSE_CHARACTERS = 300
+PURPOSE_CHARACTERS = 240
 NOTE_CHARACTERS = 120
 CHOICES_SHOWN = 12
 
 
 def ordered_properties(schema: Schema) -> dict[str, Schema]:
-    """The required ones first, as in a Python signature."""
+    """The required ones first, as in a Python signature. Deprecated ones are left out."""
     required = schema.get("required", ())
-    return dict(sorted(schema.get("properties", {}).items(), key=lambda item: item[0] not in required))
+    shown = [(key, part) for key, part in schema.get("properties", {}).items() if key in required or not _is_old(part)]
+    return dict(sorted(shown, key=lambda item: item[0] not in required))
 
 
-def write_purpose(name: str, description: str) -> str:
-    return textwrap.shorten(description, PURPOSE_CHARACTERS, placeholder="…") or name.replace("_", " ")
+def choices(schema: Schema) -> list[Any]:
+    """The values that a parameter admits, if it names them all or is a boolean."""
+    branches = [each for each in schema.get("anyOf", [schema]) if each != {"type": "null"}]
+    listed = [[True, False] if each.get("type") == "boolean" else each.get("enum") for each in branches]
+    return [value for values in listed for value in values or ()] if all(listed) else []
 
 
-def write_signature(name: str, parameters: Schema) -> str:
+def write_purpose(tool: Tool) -> str:
+    return textwrap.shorten(tool.description, PURPOSE_CHARACTERS, placeholder="…") or tool.name.replace("_", " ")
+
+
+def write_note(schema: Schema) -> str:
+    note = re.sub(r"^\(?optional\b\W*", "", schema.get("description", ""), flags=re.I)  # The signature shows that.
+    return textwrap.shorten(note, NOTE_CHARACTERS, placeholder="…")
+
+
+def write_tool(tool: Tool) -> str:
+    """The purpose comes first, so that the model has read it by the time that it reads the name."""
     entries, notes = [], []
-    for key, schema in ordered_properties(parameters).items():
-        optional = key not in parameters["required"]
-        entries.append(f"{key}: {_type(schema)}" + (f" = {_json(schema.get('default'))}" if optional else ""))
-        if note := textwrap.shorten(schema.get("description", ""), NOTE_CHARACTERS, placeholder="…"):
+    for key, schema in ordered_properties(tool.parameters).items():
+        kind = _type(schema)
+        default = "" if key in tool.parameters.get("required", ()) else f"={_json(schema.get('default') or None)}"
+        entries.append(f"{key}{'' if kind == 'str' else f': {kind}'}{default}")
+        if note := write_note(schema):
             notes.append(f"{key}: {note}")
-    return f"{name}({', '.join(entries)})" + (f"  # {' '.join(notes)}" if notes else "")
+    return f"# {write_purpose(tool)}\n{tool.name}({', '.join(entries)})" + (f"  # {' '.join(notes)}" if notes else "")
 
 
 def write_call(call: Call) -> str:
     # Another model's unreadable arguments may be in the history.
     arguments = call.arguments if isinstance(call.arguments, dict) else {}
     return f"{call.name}({', '.join(f'{key}={_json(value)}' for key, value in arguments.items())})"
+
+
+def one_line(text: str, most: int | None = None) -> str:
+    """Line breaks are written as in a string, so that text cannot pose as another line of a prompt."""
+    line = "\\n".join(text.strip().splitlines())
+    return line if most is None or len(line) <= most else f"{line[:most]}…"
 
 
 def read_arguments(text: str, parameters: Schema) -> Iterator[tuple[str, Any, slice]]:
@@ -51,6 +73,10 @@ def read_arguments(text: str, parameters: Schema) -> Iterator[tuple[str, Any, sl
             value, at = json.JSONDecoder().raw_decode(text, start)
             yield key, value, slice(start, at)
             separator = ", "
+
+
+def _is_old(schema: Any) -> bool:
+    return isinstance(schema, dict) and schema.get("deprecated") is True
 
 
 def _type(schema: Any) -> str:

@@ -1,93 +1,204 @@
-"""The two prompts: one that has the model choose calls, and one that has it talk."""
+"""The prompt that has the model choose calls: a worked example, the tools, and the last few turns.
 
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby
+It is plain text, with no chat template. That takes half the tokens a turn, and the model chooses no worse.
+"""
 
-from deftool.assistant.models.base import Message, Request
-from deftool.assistant.models.local.notation import write_call, write_purpose, write_signature
-from deftool.assistant.models.local.server import ChatMessage
-from deftool.assistant.models.local.wording import refers_back
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+from deftool.assistant.models.base import Message
+from deftool.assistant.models.local.grounding import is_echo
+from deftool.assistant.models.local.notation import one_line, write_call, write_tool
+from deftool.assistant.models.local.plan import CANNOT, CHAT, Plan, plan_of
 from deftool.core import Tool
 
-NO_CALL = "just_talk"
-NO_TOOL = "unavailable"
-QUOTED_CHARACTERS = 400
+RESULT_CHARACTERS = 160
+RESULT_CHARACTERS_TO_ACT_ON = 600
+REMEMBERED_TURNS = 3
 
-# A small model hardly reads a list of tools, but it copies earlier turns well. So each tool is a turn: its
-# description, answered by its signature. These made-up tools show how a call follows from such a turn.
-LESSON = [
-    ("Search the library for a book.", "find_book(title: str, author: str = null)"),
-    ("Give the cat food.", "feed_cat(grams: int = 50)  # grams: How much."),
-    ("Open or close the blinds.", 'move_blinds(room: str, open: bool, speed: "slow"|"fast" = "slow")'),
-    ("Heat the sauna for a while.", "heat_sauna(minutes: int)"),
-    ("Is Moby Dick in the library?", 'find_book(title="Moby Dick")'),
-    ("Hey, how's it going?", f"{NO_CALL}()"),
-    ("The cat is hungry", "feed_cat()"),
-    ("Sauna on for three hours", "heat_sauna(minutes=180)"),
-    ("That book was wonderful", f"{NO_CALL}()"),
-    (
-        "Shut the attic blinds and give the cat twenty grams",
-        'move_blinds(room="attic", open=false); feed_cat(grams=20)',
-    ),
-    ("Who was Napoleon?", f"{NO_CALL}()"),
-    ("Look for Emma and Dracula", 'find_book(title="Emma"); find_book(title="Dracula")'),
-]
-REMINDER = [("Wash my bike", f"{NO_TOOL}()"), ("Nice one. Why do cats purr?", f"{NO_CALL}()")]
+WAYS_OUT = f"""\
+# The user only chats, comments or tells of the past.
+{CHAT}()
+# No function above does what the user wants.
+{CANNOT}()
+"""
+EXAMPLE = f"""\
+Turn each thing that the user says into calls of the listed functions. Take every value from the user's own words, \
+and write null for a value that they did not give. If they only chat, comment or tell of the past, write {CHAT}(). \
+If they want something that no listed function does, write {CANNOT}().
 
-PUT_IN_WORDS = "Tell me the result in a short sentence."
-MANNERS = [
-    ("Wash my bike.", "Sorry, I can't do that. I have no tool for it."),
-    ("Don't open the blinds.", "All right, I won't."),
-    (f'Note flour.\n\nadd_note(text="flour") gave: ["jam", "flour"]\n{PUT_IN_WORDS}', "I added flour, next to jam."),
-    ("What do bees make?", "Bees make honey and wax."),
-    ("Is my bike locked?", "I don't know. I have no tool to check that."),
-]
+## Functions
+# Search the library for a book.
+find_book(title)
+# Lend a book to a member.
+lend_book(title, member)
+# Heat the sauna.
+heat_sauna(degrees: int)
+# Read the sauna's temperature.
+sauna_temperature()
+# Start or stop the pool's pump.
+switch_pump(action: "start"|"stop")
+# Turn the floodlights on or off.
+floodlights(lit: bool)
+# Reserve a court.
+book_court(sport: "tennis"|"squash", when, minutes: int=null)
+{WAYS_OUT}
+## Conversation
+User: evening, how's it going
+Call: {CHAT}()
+User: have we got Moby Dick or Emma?
+Call: find_book(title="Moby Dick"); find_book(title="Emma")
+User: let Sam borrow the first one
+Call: lend_book(title="Moby Dick", member="Sam")
+User: oh and Emma too
+Call: lend_book(title="Emma", member="Sam")
+User: such a good book, that
+Call: {CHAT}()
+User: fire up the sauna
+Call: heat_sauna(degrees=null)
+Question: How hot should it be?
+User: eighty
+Call: heat_sauna(degrees=80)
+User: floodlights off
+Call: floodlights(lit=false)
+User: heat my lunch
+Call: {CANNOT}()
+User: we played squash at 6 on Monday
+Call: {CHAT}()
+User: kill the pump and get me a tennis court for an hour, Friday at half five
+Call: switch_pump(action="stop"); book_court(sport="tennis", when="Friday at half five", minutes=60)
+User: is tennis hard to learn?
+Call: {CHAT}()
+User: sauna down by 5
+Call: sauna_temperature();
+Result: 78
+Call: heat_sauna(degrees=73)
+User: a touch warmer
+Call: heat_sauna(degrees=null)
+Question: How hot should it be?
+User: never mind
+Call: {CHAT}()
+User: Leih das Buch Die Räuber aus
+Call: lend_book(title="Die Räuber", member=null)
+Question: An wen?
+User: start the pump and drain the pool
+Call: switch_pump(action="start"); {CANNOT}()
+User: book a court for noon
+Call: book_court(sport=null, when="noon")
+"""
+# What the stock tools' descriptions do not get across. Each is shown if all of its tools are offered.
+STOCK_EXAMPLES = {
+    ("get_weather",): """\
+User: will I want an umbrella
+Call: get_weather()
+User: and on Monday?
+Call: get_weather(day="Monday")
+""",
+    ("set_timer", "change_timer", "list_timers", "cancel_timer"): """\
+User: tea, 4 minutes
+Call: set_timer(length="4 minutes", label="tea")
+User: sorry, make it six
+Call: change_timer(to="six")
+User: how's the tea doing, nearly done?
+Call: list_timers(name="tea")
+User: metti un timer di mezz'ora
+Call: set_timer(length="mezz'ora")
+User: get rid of all the alarms
+Call: cancel_timer(name="all the alarms")
+""",
+    ("set_reminder", "set_alarm", "change_timer"): """\
+User: remind me to book the MOT
+Call: set_reminder(text="book the MOT", when=null)
+Question: When?
+User: Friday at 9
+Call: set_reminder(text="book the MOT", when="Friday at 9")
+User: no, 10
+Call: change_timer(to="10")
+User: weck mich übermorgen um sechs
+Call: set_alarm(when="übermorgen um sechs")
+User: prod me in an hour about the parcel
+Call: set_reminder(text="the parcel", when="in an hour")
+""",
+    ("calculate", "convert_units"): """\
+User: what's 20% of 65
+Call: calculate(expression="20% of 65")
+Result: 13
+User: share that between five
+Call: calculate(expression="13 / 5")
+User: how many km is 3 miles
+Call: convert_units(amount="3 miles", to="km")
+""",
+    ("look_up",): """\
+User: who painted the Night Watch
+Call: look_up(topic="The Night Watch")
+""",
+    ("set_temperature", "dim_light"): """\
+User: heating down by one
+Call: set_temperature(degrees="down by one")
+User: porch light a bit brighter
+Call: dim_light(name="porch light", percent="a bit brighter")
+""",
+    ("remember", "recall", "forget"): """\
+User: what size shoe is Mia?
+Call: recall(about="Mia shoe size")
+User: my passport is in the top drawer now
+Call: remember(fact="my passport is in the top drawer now")
+User: where did I put the tent
+Call: recall(about="tent")
+User: you can forget the thing about Mia's shoes
+Call: forget(fact="Mia's shoes")
+""",
+}
+
+Turn = Sequence[Message]
 
 
-def calling_prefix(tools: Sequence[Tool]) -> list[ChatMessage]:
-    introduced = [(write_purpose(t.name, t.description), write_signature(t.name, t.parameters)) for t in tools]
-    system = (
-        "Answer each message with the function calls that do what the user asks. "
-        f"Take the arguments from the user's words. If the user is only talking, answer {NO_CALL}()."
+def calling_prefix(tools: Sequence[Tool]) -> str:
+    names = {tool.name for tool in tools}
+    examples = "".join(text for needed, text in STOCK_EXAMPLES.items() if names.issuperset(needed))
+    listed = "".join(f"{write_tool(tool)}\n" for tool in tools)
+    return f"{EXAMPLE}\n## Functions\n{listed}{WAYS_OUT}\n## Conversation\n" + (
+        f"{examples}\n## Conversation\n" if examples else ""
     )
-    # Without this list, it makes up names of its own.
-    listed = (f"From now on, use only these functions: {', '.join(tool.name for tool in tools)}.", f"{NO_CALL}()")
-    return [ChatMessage("system", system), *_exchanges([*LESSON, *introduced, listed, *REMINDER])]
 
 
-def calling_history(turns: Sequence[Sequence[Message]]) -> list[ChatMessage]:
-    """Each request and its calls. The last one is left open."""
-    shown, reply = [], ""
-    for turn in turns:
-        text = turn[0].text
-        if reply.endswith("?") or (reply and refers_back(text)):
-            text = f'(You said: "{reply[-QUOTED_CHARACTERS:]}")\n{text}'
-        calls = [write_call(call) for message in turn for call in message.calls]
-        shown += [ChatMessage("user", text), ChatMessage("assistant", "; ".join(calls) or f"{NO_CALL}()")]
-        reply = turn[-1].text.strip()
-    return shown[:-1]
+def split_turns(messages: Sequence[Message]) -> list[Turn]:
+    starts = [index for index, message in enumerate(messages) if message.role == "user"]
+    return [messages[start:end] for start, end in pairwise([*starts, len(messages)])]
 
 
-def talking_turns(request: Request) -> list[ChatMessage]:
-    """The conversation in words alone. Results join the request that they answer, as templates want roles in turn."""
-    abilities = ", ".join(tool.name.replace("_", " ") for tool in request.tools[: request.fixed_tools])
-    turns = [ChatMessage("system", request.system + (f"\nYour tools: {abilities}." if abilities else ""))]
-    turns += _exchanges(MANNERS)
-    spoken = [turn for message in request.messages for turn in _in_words(message)]
-    return turns + [
-        ChatMessage(role, "\n\n".join(t.text for t in same)) for role, same in groupby(spoken, lambda t: t.role)
-    ]
+def remembered(earlier: Sequence[Turn]) -> list[Turn]:
+    """The last turn, the questions that led to it, and a few in which a call worked. The rest cannot mislead."""
+    start = len(earlier) - 1
+    while start > 0 and len(earlier) - start < REMEMBERED_TURNS and question_in(earlier[start - 1]):
+        start -= 1
+    start = max(start, 0)
+    worked = [turn for turn in earlier[:start] if any(r.ok for message in turn for _, r in message.results)]
+    # Moving the start makes the model read all that follows again, so it moves in strides.
+    return [*worked[max(len(worked) - 1, 0) // REMEMBERED_TURNS * REMEMBERED_TURNS :], *earlier[start:]]
 
 
-def _in_words(message: Message) -> Iterator[ChatMessage]:
-    if message.role == "tool":
-        lines = [f"{write_call(call)} {'gave' if r.ok else 'failed'}: {r.text}" for call, r in message.results]
-        yield ChatMessage("user", "\n".join([*lines, PUT_IN_WORDS]))
-    elif message.text:
-        yield ChatMessage(message.role, message.text)
+def question_in(turn: Turn) -> str:
+    """What the assistant asked at the end of a finished turn, if anything."""
+    return turn[-1].text.strip() if turn[-1].role == "assistant" and turn[-1].text.rstrip().endswith("?") else ""
 
 
-def _exchanges(pairs: Iterable[tuple[str, str]]) -> list[ChatMessage]:
-    return [
-        turn for asked, answered in pairs for turn in (ChatMessage("user", asked), ChatMessage("assistant", answered))
-    ]
+def write_turn(turn: Turn, *, running: bool = False) -> str:
+    return "".join(f"{line}\n" for line in _lines(turn, running))
+
+
+def _lines(turn: Turn, running: bool) -> Iterator[str]:
+    yield f"User: {one_line(turn[0].text)}"
+    rounds = [message.results for message in turn if message.role == "tool"]
+    question = "" if running else question_in(turn)
+    for results in rounds:
+        goes_on = running or results is not rounds[-1]
+        yield f"Call: {'; '.join(write_call(call) for call, _ in results)}{';' if goes_on else ''}"
+        for call, result in results:
+            if goes_on or not (is_echo(result, call) or result.text in question):
+                yield f"Result: {one_line(result.text, RESULT_CHARACTERS_TO_ACT_ON if running else RESULT_CHARACTERS)}"
+    plan = plan_of(turn[-1]) or Plan()
+    if not running and (plan.held or not rounds):
+        yield f"Call: {write_call(plan.held) if plan.held else f'{CANNOT if plan.cannot else CHAT}()'}"
+    if question:
+        yield f"Question: {one_line(question[-RESULT_CHARACTERS:])}"

@@ -10,8 +10,10 @@ import secrets
 import subprocess
 import sys
 import tempfile
-from collections.abc import AsyncGenerator, AsyncIterator, Sequence
+from collections.abc import AsyncGenerator, AsyncIterator, Iterable, Sequence
 from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass, replace
+from itertools import accumulate
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -21,9 +23,11 @@ import psutil
 from deftool import hub
 from deftool.assistant.models.base import ContextFull, ModelError
 
-CONTEXT_TOKENS = 4096
+CONTEXT_TOKENS = 5120
 # Each slot remembers its last prompt, and reads only what differs in the next.
-CALLING_SLOT, TALKING_SLOT = SLOTS = range(2)
+CALLING_SLOT, TALKING_SLOT, CHECKING_SLOT = SLOTS = range(3)
+ENGINE = [sys.executable, "-P", str(Path(__file__).with_name("engine.py"))]
+SAVED_BYTES = 1_500_000_000
 
 
 class ChatMessage(NamedTuple):
@@ -31,14 +35,45 @@ class ChatMessage(NamedTuple):
     text: str
 
 
+@dataclass(frozen=True, kw_only=True)
+class Prompt:
+    """The model's reading of `prefix` is kept on disk, so it must hold nothing of a conversation. `+` adds text."""
+
+    slot: int
+    prefix: str
+    rest: str = ""
+
+    def __add__(self, text: str) -> "Prompt":
+        return replace(self, rest=self.rest + text)
+
+
+class Token(NamedTuple):
+    """The probabilities are as they were before the grammar ruled any token out."""
+
+    text: str
+    probability: float
+    likeliest: dict[str, float]
+
+
 class Filled(NamedTuple):
     text: str
-    # Each token's log probability, as it was before the grammar ruled others out, shared among its characters.
-    logprobs: list[float]
+    tokens: list[Token]
+    line_ended: bool
 
 
 class CutOff(Exception):
     """The model ran out of tokens before it had finished."""
+
+
+def check_engine() -> None:
+    """Raises ModelError if llama.cpp cannot run on this machine."""
+    tried = subprocess.run(ENGINE, input="", capture_output=True, text=True, errors="replace")
+    if tried.returncode:
+        reason = (
+            " ".join(tried.stderr.split()) or f"it ended with code {tried.returncode}. Does the processor have AVX2?"
+        )
+        advice = " Installing Microsoft's Visual C++ Redistributable often mends that." if "DLL" in reason else ""
+        raise ModelError(f"The local model's engine, xllamacpp, does not load here: {reason}{advice}")
 
 
 class LlamaServer:
@@ -51,7 +86,7 @@ class LlamaServer:
         self._prefixes = hub.models_folder() / "prefixes"
         self._prefixes.mkdir(parents=True, exist_ok=True, mode=0o700)
         self._harmless: set[str] = set()
-        self._primed: set[int] = set()
+        self._prefix_in: dict[int, str] = {}
         self._key = secrets.token_hex(16)
         self._client = httpx.AsyncClient(
             # A kept connection may be closed by the server just as it is used again.
@@ -61,7 +96,7 @@ class LlamaServer:
         )
         self._log = tempfile.TemporaryFile()  # noqa: SIM115
         self._process = subprocess.Popen(
-            [sys.executable, "-P", str(Path(__file__).with_name("engine.py"))],
+            ENGINE,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self._log,
@@ -85,8 +120,10 @@ class LlamaServer:
         }
         assert self._process.stdin
         assert self._process.stdout
-        self._process.stdin.write(json.dumps(options).encode() + b"\n")
+        with suppress(OSError):  # It has ended already, and the reason follows.
+            self._process.stdin.write(json.dumps(options).encode() + b"\n")
         if not (address := (await asyncio.to_thread(self._process.stdout.readline)).decode().strip()):
+            await asyncio.to_thread(check_engine)
             self._log.seek(0)
             reason = self._log.readline().decode(errors="replace").rpartition(" E ")[2].strip()
             raise ModelError(f"Could not load {self._model} as a GGUF model: {reason or 'is there enough memory?'}")
@@ -105,44 +142,36 @@ class LlamaServer:
         body = {"messages": messages, "chat_template_kwargs": {"enable_thinking": False}}
         return str((await self._ask("/apply-template", body))["prompt"])
 
-    async def prime(self, slot: int, prefix: str) -> None:
-        """Have the slot read `prefix`, starting from what an earlier run saved."""
-        file = self._model.stat()
-        identity = hashlib.sha256(repr((self._model, file.st_size, file.st_mtime_ns)).encode()).hexdigest()[:16]
-        saved = f"{identity}-{slot}.bin"
-        # llama.cpp checks the file's version. A missing, stale or damaged one only costs time.
-        if slot not in self._primed:
-            self._primed.add(slot)
-            with suppress(ModelError):
-                await self._ask(f"/slots/{slot}?action=restore", {"filename": saved})
-        read = await self._ask("/completion", {"prompt": prefix, "id_slot": slot, "n_predict": 1})
-        if read["timings"]["prompt_n"] > 1:
-            partial = self._prefixes / f"{saved}.{self._process.pid}"
-            try:
-                with suppress(ModelError, OSError):
-                    await self._ask(f"/slots/{slot}?action=save", {"filename": partial.name})
-                    partial.replace(self._prefixes / saved)
-            finally:
-                partial.unlink(missing_ok=True)
+    async def around_request(self, turns: Sequence[ChatMessage]) -> tuple[str, str]:
+        """What the chat template puts before and after the text of a request that follows these turns."""
+        mark = "\N{OBJECT REPLACEMENT CHARACTER}"
+        before, _, after = (await self.render([*turns, ChatMessage("user", mark)])).rpartition(mark)
+        return before, after
 
-    async def next_tokens(self, slot: int, prompt: str) -> dict[str, float]:
+    async def read(self, prompt: Prompt) -> None:
+        """Have the model read a prompt now, so that one that starts in the same way is answered sooner."""
+        await self._ask("/completion", await self._body(prompt, n_predict=1))
+
+    def has_read(self, prompt: Prompt) -> bool:
+        """Whether the reading of its prefix is on disk."""
+        return self._saved(prompt.prefix)[1].exists()
+
+    async def next_tokens(self, prompt: Prompt) -> dict[str, float]:
         """The likeliest tokens to follow `prompt`, with their probabilities."""
-        body = {"prompt": prompt, "id_slot": slot, "n_predict": 1, "n_probs": 100, "temperature": 0}
-        steps = (await self._ask("/completion", body)).get("completion_probabilities") or [{"top_logprobs": []}]
-        return {each["token"]: math.exp(each["logprob"]) for each in reversed(steps[0]["top_logprobs"])}
+        answer = await self._ask("/completion", await self._body(prompt, n_predict=1, n_probs=40))
+        return next((token.likeliest for token in _tokens(answer)), {})
 
-    async def fill(self, slot: int, prompt: str, grammar: str, *, limit: int) -> Filled:
-        """The likeliest text that `grammar` admits after `prompt`. Raises CutOff after `limit` tokens."""
-        body = {"prompt": prompt, "id_slot": slot, "n_predict": limit, "n_probs": 1, "temperature": 0}
-        answer = await self._ask("/completion", body | {"grammar": grammar})
+    async def fill(self, prompt: Prompt, grammar: str, *, limit: int) -> Filled:
+        """The likeliest text that `grammar` admits, up to a line's end. Raises CutOff after `limit` tokens."""
+        body = await self._body(prompt, n_predict=limit, n_probs=20, grammar=grammar, stop=["\n"])
+        answer = await self._ask("/completion", body)
         if answer["stop_type"] == "limit":
             raise CutOff
-        steps = [(len(step["token"]), step["logprob"]) for step in answer["completion_probabilities"]]
-        return Filled(answer["content"], [logprob / length for length, logprob in steps for _ in range(length)])
+        return Filled(answer["content"], _tokens(answer), answer["stop_type"] == "word")
 
-    async def generate(self, slot: int, prompt: str, *, limit: int, **sampling: Any) -> AsyncGenerator[str, None]:
+    async def generate(self, prompt: Prompt, *, limit: int, **sampling: Any) -> AsyncGenerator[str, None]:
         """The likeliest text to follow `prompt`, as it comes. Raises CutOff after `limit` tokens."""
-        body = {"prompt": prompt, "id_slot": slot, "n_predict": limit, "temperature": 0, "stream": True, **sampling}
+        body = await self._body(prompt, n_predict=limit, stream=True, **sampling)
         async with self._open("/completion", body) as response:
             async for line in response.aiter_lines():
                 if line.startswith("data: "):
@@ -151,6 +180,44 @@ class LlamaServer:
                         yield event["content"]
                     if event.get("stop_type") == "limit":
                         raise CutOff
+
+    async def _body(self, prompt: Prompt, **options: Any) -> dict[str, Any]:
+        if self._prefix_in.get(prompt.slot) != prompt.prefix:
+            await self._prime(prompt.slot, prompt.prefix)
+        return {"prompt": prompt.prefix + prompt.rest, "id_slot": prompt.slot, "temperature": 0, **options}
+
+    def _saved(self, prefix: str) -> tuple[str, Path]:
+        """What the names of this prompt's files start with, whatever its tools, and the file for this very prefix."""
+        file = self._model.stat()
+        family = f"{_digest(repr((self._model, file.st_size, file.st_mtime_ns)))}-{_digest(prefix[:100])}"
+        return family, self._prefixes / f"{family}-{_digest(prefix)}.bin"
+
+    async def _prime(self, slot: int, prefix: str) -> None:
+        """Bring the slot to the end of `prefix`: from its file, or else by reading it, and then save that file."""
+        family, saved = self._saved(prefix)
+        self._prefix_in.pop(slot, None)
+        # llama.cpp checks a file's version. A stale or damaged one only costs time.
+        with suppress(ModelError, OSError, IndexError):
+            # With other tools, the latest reading of the same prompt is still right as far as the first that differs.
+            start = saved if saved.exists() else _newest_first(self._prefixes.glob(f"{family}-*.bin"))[0]
+            await self._ask(f"/slots/{slot}?action=restore", {"filename": start.name})
+            os.utime(start)
+            if start == saved:
+                self._prefix_in[slot] = prefix
+                return
+        await self._ask("/completion", {"prompt": prefix, "id_slot": slot, "n_predict": 1})
+        self._prefix_in[slot] = prefix
+        partial = saved.with_suffix(f".{self._process.pid}")
+        try:
+            with suppress(ModelError, OSError):
+                await self._ask(f"/slots/{slot}?action=save", {"filename": partial.name})
+                partial.replace(saved)
+                files = _newest_first(self._prefixes.glob("*.bin"))
+                for old, total in zip(files, accumulate(each.stat().st_size for each in files), strict=True):
+                    if total > SAVED_BYTES:
+                        old.unlink()
+        finally:
+            partial.unlink(missing_ok=True)
 
     async def defuse(self, text: str) -> str:
         """Break up the model's control tokens, so that text cannot end its turn or speak as another role."""
@@ -185,9 +252,28 @@ class LlamaServer:
             raise ModelError("The local model stopped, perhaps for lack of memory. Ask again to restart it.") from error
 
 
+def _tokens(answer: Any) -> list[Token]:
+    return [
+        Token(
+            step["token"],
+            math.exp(step["logprob"]),
+            {each["token"]: math.exp(each["logprob"]) for each in reversed(step["top_logprobs"])},
+        )
+        for step in answer.get("completion_probabilities") or ()
+    ]
+
+
 def _checked(text: str | bytes) -> Any:
     answer = json.loads(text)
     if error := answer.get("error"):
         kind = ContextFull if error["type"] == "exceed_context_size_error" else ModelError
         raise kind(f"The local model refused the request: {' '.join(error['message'].split())}")
     return answer
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]
+
+
+def _newest_first(files: Iterable[Path]) -> list[Path]:
+    return sorted(files, key=lambda file: -file.stat().st_mtime)

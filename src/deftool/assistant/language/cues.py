@@ -1,0 +1,75 @@
+"""Words that show how a request is meant, in the local model's languages."""
+
+import re
+
+from deftool.assistant.language.words import words
+from deftool.search import STOP_WORDS
+
+_REFERRING = re.compile(
+    r"^(?:oh|ok|okay|and|no|not|yes|yeah|sorry|actually|wait|fine|or|also|plus|then|now|but|what about|how about|"
+    r"et|y|und|e|non|nein|nao)\b|"
+    r"\b(?:it|them|him|her|she|he|they|there|those|(?:that|this)(?! [a-z]+ [a-z])|that (?:between|in|to|by|for|with|as|"
+    r"one|off|on|up|down)|again|same|too|also|as well|instead|another|then|meant|make that|"
+    r"aussi|encore|plutot|tambien|otra vez|auch|wieder|lieber|anche|ancora|invece|tambem)\b"
+)
+_WHETHER = re.compile(r"\b(?:ask|see|check|know|wonder\w*)(?: \w+)? if\b")
+_CONDITION = re.compile(r"\b(?:if(?! you| possible| thats| poss\b)|unless|wenn|falls)\b")
+_PROHIBITION = re.compile(r"\b(?:dont|do not|never|no need to|neednt)(?: ever| you)? (?!forget)(\w+)")
+_JOINING = re.compile(r"\s(?:and|then|et|puis|y|luego|und|dann|e|poi|depois)\s", re.I)
+_PAST = re.compile(r"\b(?:yesterday|last (?:night|week|month|year|time)|ago|was|were|used to|already|earlier|once)\b")
+_SWITCHING = {True: {"on", "enable", "activate"}, False: {"off", "disable", "deactivate"}}
+_CORRECTION = re.compile(r"\b(?:meant|make (?:it|that)(?! (?:a|an|the|off|on|stop)\b))\b|^(?:no|sorry)(?: \w+){1,2}$")
+# A sentence in which the assistant speaks of its own deeds or memory, or reports one as a log would.
+_DEED = re.compile(
+    r"\b(?:ive|ill|i (?:have|will|just|wont|remember|\w+ed|set|put|sent|made)|im (?:now )?\w+ing|let me(?! know))\b"
+    r"(?! (?:no|not|be|never)\b)|\b(?:has|have) been\b|\b(?:is|are) now\b"
+    r"|^(?:\w+ing (?:to|the|your|it|on|off|up|down|that|now)|done|noted|understood|got it)\b"
+)
+_QUESTION = re.compile(r"^(?:what|whats|how|hows|when|where|which|who|why|is|are|am|do|does|did|has|have|will|any)\b")
+
+
+def leans_on_earlier(text: str) -> bool:
+    """Whether it goes on from the turn before, as "and the hall" and "turn it off again" do."""
+    return bool(_REFERRING.search(" ".join(words(text))))
+
+
+def has_condition(text: str) -> bool:
+    return bool(_CONDITION.search(_WHETHER.sub("", " ".join(words(text)))))
+
+
+def is_question(text: str) -> bool:
+    return text.rstrip().endswith("?") or bool(_QUESTION.search(" ".join(words(text))))
+
+
+def is_correction(text: str) -> bool:
+    return bool(_CORRECTION.search(" ".join(words(text))))
+
+
+def speaks_of_a_deed(sentence: str) -> bool:
+    return bool(_DEED.search(" ".join(words(sentence))))
+
+
+def is_plainly_english(text: str) -> bool:
+    return len(STOP_WORDS.intersection(word for word in words(text) if len(word) > 1)) > 1
+
+
+def forbidden(text: str) -> str:
+    """The verbs of any prohibitions: "open" in "no need to open the blinds"."""
+    return " ".join(_PROHIBITION.findall(" ".join(words(text))))
+
+
+def last_clause(text: str) -> str:
+    """What follows the last "and" or "then", if there is one."""
+    *first, last = _JOINING.split(text)
+    return last if first else ""
+
+
+def tells_of_the_past(text: str) -> bool:
+    return bool(_PAST.search(" ".join(words(text))))
+
+
+def on_or_off(text: str) -> bool | None:
+    """True for on and False for off, if the text says just one of them."""
+    said = set(words(text))
+    found = [state for state, spellings in _SWITCHING.items() if said & spellings]
+    return found[0] if len(found) == 1 else None

@@ -1,0 +1,85 @@
+"""What the assistant says in set words, in the local model's languages."""
+
+from typing import NamedTuple
+
+
+class Replies(NamedTuple):
+    cannot: str
+    cannot_rest: str
+    did_nothing: str
+    listening: str
+    left_it: str
+    done: str
+    failed: str
+    confirm: str
+    cannot_include: str
+
+
+REPLIES = {
+    "English": Replies(
+        cannot="Sorry, I have no tool for that.",
+        cannot_rest="I have no tool for the rest.",
+        did_nothing="I have not done or checked anything about that.",
+        listening="I see.",
+        left_it="All right, I did not do that.",
+        done="Done.",
+        failed="That did not work.",
+        confirm="Do you want this: {}?",
+        cannot_include='I could not fit "{}" in.',
+    ),
+    "French": Replies(
+        cannot="Désolé, je n'ai pas d'outil pour cela.",
+        cannot_rest="Je n'ai pas d'outil pour le reste.",
+        did_nothing="Je n'ai rien fait ni vérifié à ce sujet.",
+        listening="Je vois.",
+        left_it="D'accord, je ne l'ai pas fait.",
+        done="C'est fait.",
+        failed="Cela n'a pas fonctionné.",
+        confirm="Voulez-vous ceci : {} ?",
+        cannot_include="Je n'ai pas pu tenir compte de « {} ».",
+    ),
+    "Spanish": Replies(
+        cannot="Lo siento, no tengo ninguna herramienta para eso.",
+        cannot_rest="No tengo ninguna herramienta para lo demás.",
+        did_nothing="No he hecho ni comprobado nada al respecto.",
+        listening="Entiendo.",
+        left_it="De acuerdo, no lo he hecho.",
+        done="Hecho.",
+        failed="No ha funcionado.",
+        confirm="¿Quieres esto: {}?",
+        cannot_include="No he podido incluir «{}».",
+    ),
+    "German": Replies(
+        cannot="Dafür habe ich leider kein Werkzeug.",
+        cannot_rest="Für den Rest habe ich kein Werkzeug.",
+        did_nothing="Ich habe dazu nichts getan und nichts geprüft.",
+        listening="Verstehe.",
+        left_it="In Ordnung, ich habe es nicht getan.",
+        done="Erledigt.",
+        failed="Das hat nicht geklappt.",
+        confirm="Möchtest du Folgendes: {}?",
+        cannot_include="„{}“ konnte ich nicht berücksichtigen.",
+    ),
+    "Italian": Replies(
+        cannot="Mi dispiace, non ho uno strumento per questo.",
+        cannot_rest="Non ho uno strumento per il resto.",
+        did_nothing="Non ho fatto né controllato nulla al riguardo.",
+        listening="Capisco.",
+        left_it="Va bene, non l'ho fatto.",
+        done="Fatto.",
+        failed="Non ha funzionato.",
+        confirm="Vuoi questo: {}?",
+        cannot_include="Non ho potuto tenere conto di «{}».",
+    ),
+    "Portuguese": Replies(
+        cannot="Desculpe, não tenho uma ferramenta para isso.",
+        cannot_rest="Não tenho uma ferramenta para o resto.",
+        did_nothing="Não fiz nem verifiquei nada sobre isso.",
+        listening="Entendo.",
+        left_it="Está bem, não fiz isso.",
+        done="Feito.",
+        failed="Não funcionou.",
+        confirm="Quer isto: {}?",
+        cannot_include="Não consegui incluir «{}».",
+    ),
+}

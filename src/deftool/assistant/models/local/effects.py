@@ -1,0 +1,58 @@
+"""What a tool does to the world, as far as its definition says."""
+
+from deftool.assistant.language.words import words
+from deftool.assistant.models.local.checks import EFFECT
+from deftool.assistant.models.local.grounding import stems
+from deftool.assistant.models.local.notation import write_purpose
+from deftool.assistant.models.local.server import LlamaServer
+from deftool.core import Call, Tool
+from deftool.search import STOP_WORDS, tool_text
+
+# How programmers start the name of a function that changes nothing, and of one that does.
+READING = frozenset(words("get list read show find search lookup status calculate calc compute count estimate"))
+ACTING = frozenset(words("set add create send delete remove update cancel start stop play turn switch save log book"))
+# How the description of a function that changes nothing may start.
+TELLING = frozenset(words("how what when where which who retrieve fetch look convert determine predict work total"))
+HARMLESS = 0.9  # To take a tool that acts for one that reads is the dangerous mistake.
+CHANGING = frozenset(words("change update edit modify reschedule correct amend"))
+ADDING = frozenset(words("add create new send take book log record order pay transfer print feed sell make post"))
+
+
+class Effects:
+    """Which tools change anything. Where neither its hints nor its name say, the model is asked, once."""
+
+    def __init__(self, server: LlamaServer) -> None:
+        self._server = server
+        self._acts: dict[tuple[str, str], bool] = {}
+
+    async def acts(self, tool: Tool, call: Call | None = None) -> bool:
+        if "read_only" in tool.hints or tool.confirm:
+            return not tool.hints.get("read_only")
+        name = words(tool_text(tool).name)
+        # One function may do several jobs, as `notes(action="list")` does.
+        modes = [call.arguments.get(key) for key in ("action", "operation")] if call else []
+        if any(isinstance(mode, str) and mode.lower() in READING for mode in modes):
+            return False
+        if name and name[0] in ACTING | ADDING | CHANGING:
+            return True
+        opening = [word.removesuffix(end) for word in words(tool.description)[:1] for end in ("s", "es")]
+        if (set(name[:1]) & READING or set(opening) & (READING | TELLING)) and not {"and", "or"} & set(name):
+            return False
+        if (key := (tool.name, write_purpose(tool))) not in self._acts:
+            self._acts[key] = (await EFFECT.ask(self._server, *key))["reads"] < HARMLESS
+        return self._acts[key]
+
+
+def is_changer(tool: Tool) -> bool:
+    return not CHANGING.isdisjoint(words(tool_text(tool).name)[:1])
+
+
+def changes_what_it_made(changer: Tool, maker: Tool) -> bool:
+    """As `change_timer` does for `set_timer`."""
+    things = stems(tool_text(maker).name, STOP_WORDS | ACTING) - stems(" ".join(words(tool_text(maker).name)[:1]))
+    return is_changer(changer) and bool(things & stems(f"{tool_text(changer).name} {changer.description}"))
+
+
+def is_repeatable(tool: Tool) -> bool:
+    """Whether a second call replaces the first, and does not add to it."""
+    return tool.hints.get("idempotent", ADDING.isdisjoint(words(tool_text(tool).name)[:1]))

@@ -1,0 +1,197 @@
+"""From what the model proposes to what is done: each call is run, held back for a question, or dropped."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import date
+
+from deftool.assistant.language.answers import is_yes
+from deftool.assistant.language.cues import has_condition, is_correction, is_question, last_clause, leans_on_earlier
+from deftool.assistant.language.words import words
+from deftool.assistant.models.base import Request
+from deftool.assistant.models.local import grounding
+from deftool.assistant.models.local.caller import WAIT, Caller, Line
+from deftool.assistant.models.local.checks import AGREEMENT, LIKELY, SURE
+from deftool.assistant.models.local.effects import Effects, changes_what_it_made, is_changer, is_repeatable
+from deftool.assistant.models.local.grounding import Sources
+from deftool.assistant.models.local.intent import Intent
+from deftool.assistant.models.local.notation import one_line, write_tool
+from deftool.assistant.models.local.plan import CANNOT, Plan, plan_of
+from deftool.assistant.models.local.prompts import (
+    Turn,
+    calling_prefix,
+    question_in,
+    remembered,
+    split_turns,
+    write_turn,
+)
+from deftool.assistant.models.local.server import CALLING_SLOT, LlamaServer, Prompt
+from deftool.assistant.models.local.values import vet, with_dropped
+from deftool.core import Call
+from deftool.search import STOP_WORDS
+
+FOUND_TOOLS = 4  # Tools found by search are read anew each turn, at about two seconds each.
+MOST_ROUNDS = 4
+FRAGMENT_WORDS = 2  # So short a request, as in "Tom" or "about 30", can only go on from the turn before.
+ANSWER_WORDS = 4
+EXPECTED = 4  # How much likelier it is that a short answer is for the tool that asked.
+
+
+class Planner:
+    def __init__(self, server: LlamaServer) -> None:
+        self._server = server
+        self._effects = Effects(server)
+
+    async def prompt(self, request: Request, earlier: Sequence[Turn]) -> Prompt:
+        """Up to where the running turn starts."""
+        prefix = await self._server.defuse(calling_prefix(request.tools[: request.fixed_tools]))
+        found = "".join(f"{write_tool(tool)}\n" for tool in request.tools[request.fixed_tools :][:FOUND_TOOLS])
+        rest = "".join(map(write_turn, remembered(earlier))) + found
+        return Prompt(slot=CALLING_SLOT, prefix=prefix, rest=await self._server.defuse(rest))
+
+    async def plan(self, request: Request) -> Plan:
+        """What to do next in the running turn. With no calls, it is time to answer."""
+        *earlier, turn = split_turns(request.messages)
+        if not request.tools:
+            return Plan()
+        if _is_over(turn):
+            return replace(plan_of(turn[-2]) or Plan(), calls=(), goes_on=False)
+        caller = Caller(
+            server=self._server,
+            prompt=await self.prompt(request, earlier) + await self._server.defuse(write_turn(turn, running=True)),
+            tools={tool.name: tool for tool in request.tools[: request.fixed_tools + FOUND_TOOLS]},
+            text=turn[0].text,
+            sources=_sources(earlier, turn),
+        )
+        if len(turn) > 1:
+            line = await _first_thought(caller)
+        elif earlier and question_in(earlier[-1]):
+            if isinstance(answered := await self._answered(caller, earlier[-1], turn[0].text), Plan):
+                return answered
+            line = answered
+        elif earlier and is_correction(turn[0].text) and (mended := await self._corrected(caller, earlier[-1])):
+            line = mended
+        else:
+            line = await self._intent(caller, turn[0].text).judge(await _first_thought(caller))
+        return await self._vetted(line, caller.sources, turn)
+
+    def _intent(self, caller: Caller, text: str) -> Intent:
+        return Intent(caller, self._effects, text, follows_up=bool(caller.sources.earlier))
+
+    async def _corrected(self, caller: Caller, before: Turn) -> Line | None:
+        """A correction changes what was just done. It must not do it a second time."""
+        done = [call.name for message in before for call, result in message.results if result.ok]
+        if not (tool := caller.tools.get(done[-1]) if done else None) or not await self._effects.acts(tool):
+            return None
+        changers = [name for name, other in caller.tools.items() if changes_what_it_made(other, tool)]
+        line = await _first_thought(caller)
+        first = line.proposals[0].tool if line.proposals else None
+        # "No worries" corrects nothing, and "make it warmer" may be about something else.
+        if not first or not (first is tool or first.name in changers or is_changer(first)):
+            return None
+        odds = await caller.odds(changers) if changers else {}
+        name = next(iter(odds), changers[0] if changers else tool.name)
+        if first.name != name:
+            line = await caller.write(name, 1)
+        return replace(line, in_doubt=not (changers or is_repeatable(tool)))
+
+    async def _answered(self, caller: Caller, asking: Turn, text: str) -> Plan | Line:
+        """The user may say yes or no, give what was asked for, or move on to something else."""
+        waiting = plan_of(asking[-1]) or Plan()
+        answer = {"yes": 1.0, "no": 0.0} if is_yes(text) else await AGREEMENT.ask(self._server, text)
+        if answer["yes"] > SURE and waiting.held and not waiting.missing:
+            return Plan(calls=(waiting.held,))
+        asked_by = _asked_about(asking)
+        if answer["no"] > SURE and asked_by:
+            return Plan(declined=True)
+        line = await _first_thought(caller, {call.name for call in asked_by if len(words(text)) <= ANSWER_WORDS})
+        for first in line.proposals[:1]:
+            if answer["no"] > LIKELY and any(call.name == first.tool.name for call in asked_by):
+                return Plan(declined=True)
+            if any(call.name == first.tool.name and _adds_to(call, first.call, text) for call in asked_by):
+                return line
+            if answer["yes"] > SURE and not asked_by:  # He offered it in words, so his question is the request.
+                text = question_in(asking).replace("?", ".")
+                if grounding.stems(first.tool.name) & grounding.stems(text):
+                    return line
+        return await self._intent(caller, text).judge(line)
+
+    async def _vetted(self, line: Line, sources: Sources, turn: Turn) -> Plan:
+        text, made = turn[0].text, [replace(call, id="") for message in turn for call in message.calls]
+        has_a_rest = bool(made or not line.proposals or last_clause(text) or "," in text)
+        plan = Plan(
+            cannot=line.ending == CANNOT and has_a_rest, goes_on=line.ending == WAIT, passed_over=line.passed_over
+        )
+        has_read = False
+        for proposal in (each for each in line.proposals if each.call not in made):
+            acts = await self._effects.acts(proposal.tool, proposal.call)
+            vetted = await vet(self._server, proposal, sources, acts=acts)
+            if has_read and (acts or not vetted.is_complete):  # It may depend on what is being read.
+                return replace(plan, goes_on=not plan.held, cannot=False)
+            if (made or plan.calls) and proposal.odds < SURE and not grounding.names(text, proposal.tool):
+                return replace(plan, goes_on=False, cannot=acts)
+            call, others = vetted.call, [each.call for each in line.proposals if each is not proposal]
+            is_whole = not (plan.goes_on or plan.cannot or made)
+            if dropped := grounding.dropped(text, [call, *others], sources) if is_whole else "":
+                call = await with_dropped(self._server, proposal.tool, call, dropped, sources)
+                dropped = grounding.dropped(text, [call, *others], sources) if acts else ""
+            # The model acts whether or not a condition holds.
+            is_conditional = acts and has_condition(text) and not has_condition(grounding.written([call]))
+            if vetted.is_complete and not (dropped or is_conditional or line.in_doubt):
+                plan, has_read = replace(plan, calls=(*plan.calls, call)), has_read or not acts
+            elif not plan.held:  # One question at a time.
+                plan = replace(plan, held=call, dropped=dropped, goes_on=False)
+        return plan
+
+
+def _is_over(turn: Turn) -> bool:
+    """Whether calls have run and no more are to follow. Arguments that were refused are written again, once."""
+    rounds = [message.results for message in turn if message.role == "tool"]
+    if not rounds:
+        return False
+    errors = [result.error for results in rounds for _, result in results if result.error]
+    can_mend = errors == ["invalid_arguments"] and any(result.error for _, result in rounds[-1])
+    goes_on = (plan_of(turn[-2]) or Plan()).goes_on and not errors
+    return len(rounds) >= MOST_ROUNDS or not (can_mend or goes_on)
+
+
+async def _first_thought(caller: Caller, expected: set[str] | None = None) -> Line:
+    odds = await caller.odds()
+    name = max(odds, key=lambda name: odds[name] * (EXPECTED if name in (expected or ()) else 1), default=CANNOT)
+    return replace(await caller.write(name, odds.get(name, 0)), odds=odds)
+
+
+def _asked_about(turn: Turn) -> list[Call]:
+    """The call that was held back for a turn's question, or else those that ran, since a tool may have asked it."""
+    held = (plan_of(turn[-1]) or Plan()).held
+    return [held] if held else [call for message in turn for call in message.calls]
+
+
+def _adds_to(asked: Call, answered: Call, text: str) -> bool:
+    """Whether an answer brings something to the call that was asked about."""
+    new = [value for key, value in answered.arguments.items() if value not in (None, asked.arguments.get(key))]
+    is_said = any(map(Sources(asked=text, today=date.today()).give, new))
+    if len(words(text)) > ANSWER_WORDS:
+        return is_said and not is_question(text)
+    # "Prod" gives "production" in other words, but "mow the lawn" only returns to the subject.
+    is_same_subject = grounding.stems(text, STOP_WORDS) & grounding.stems(grounding.written([asked]))
+    return is_said or bool(new and not is_same_subject)
+
+
+def _sources(earlier: Sequence[Turn], turn: Turn) -> Sources:
+    turns, asked = remembered(earlier), turn[0].text
+    follows_up = leans_on_earlier(asked) or len(words(asked)) <= FRAGMENT_WORDS
+    is_short = len(words(asked)) <= ANSWER_WORDS
+    # Small talk may end in a question too. Only a short reply is taken for an answer to that.
+    while turns and (question := question_in(turns[-1])) and (is_short or _asked_about(turns[-1])):
+        before = turns.pop()[0].text
+        # The choices that a question lists were not chosen.
+        asked = f"{before} {'' if ' or ' in question else question} {asked}"
+        follows_up = leans_on_earlier(before) or leans_on_earlier(turn[0].text)
+    results = " ".join(result.text for message in turn for _, result in message.results)
+    known = " ".join(map(_all_text, remembered(earlier))) if follows_up else ""
+    return Sources(asked=asked, results=results, earlier=known, today=date.today())
+
+
+def _all_text(turn: Turn) -> str:
+    calls = grounding.written(call for message in turn for call in message.calls)
+    return " ".join([turn[0].text, calls, *(one_line(r.text, 2000) for message in turn for _, r in message.results)])

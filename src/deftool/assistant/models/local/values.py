@@ -1,0 +1,154 @@
+"""Which of a proposed call's arguments the user gave, and which are the model's guesses."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+from deftool.assistant.language.amounts import amounts, in_other_units, numerals, steps, with_numerals
+from deftool.assistant.language.cues import on_or_off
+from deftool.assistant.language.words import words
+from deftool.assistant.models.local.caller import Proposal
+from deftool.assistant.models.local.checks import LIKELY, SURE, UNLIKELY
+from deftool.assistant.models.local.grounding import CLOCK, DATE, FILLER, LATER, Sources, leaves, stems, written
+from deftool.assistant.models.local.notation import choices, ordered_properties
+from deftool.assistant.models.local.rereading import reread, spans
+from deftool.assistant.models.local.server import LlamaServer
+from deftool.core import Call, Tool
+from deftool.search import spaced, tool_text
+
+Origin = Literal["given", "unsure", "guessed"]
+# In the name of a tool or a parameter that takes a change, and not a level.
+CHANGES = frozenset(words("by add increase decrease raise lower extend step steps delta adjust offset move skip seek"))
+CHOSEN = 0.85  # The share from which a choice that was not named counts as meant.
+MOST_TRIED = 3  # Parameters for something that was dropped, at a second each.
+READ = 0.15  # The least probability of a second reading.
+
+
+@dataclass(frozen=True, kw_only=True)
+class Vetted:
+    """A call that is not complete needs its required values that are None or, with none of those, a yes."""
+
+    call: Call
+    is_complete: bool
+
+
+async def vet(server: LlamaServer, proposal: Proposal, sources: Sources, *, acts: bool) -> Vetted:
+    """A guess gets a second reading. If it stays one and its parameter is optional, the default holds."""
+    schema, unsure = proposal.tool.parameters, False
+    arguments: dict[str, Any] = {}
+    for key, value in proposal.call.arguments.items():
+        is_required = key in schema.get("required", ())
+        if value in (None, "", []) or (not is_required and value == schema["properties"][key].get("default")):
+            arguments |= {key: None} if is_required else {}
+            continue
+        origin = (_origin_of_choice if choices(schema["properties"][key]) else _origin)(proposal, key, sources, acts)
+        if origin != "given":
+            candidates = _candidates(proposal, key, sources)
+            reading, probability = await reread(server, proposal.tool, key, sources.asked, candidates)
+            # Between choices, the two readings have to agree, or the second has to be the surer.
+            disagrees = reading != value and choices(schema["properties"][key])
+            if reading is not None and probability > (max(LIKELY, proposal.sureness[key]) if disagrees else READ):
+                value, origin = reading, "given"
+        if origin == "given" or (origin == "unsure" and is_required):
+            arguments[key], unsure = value, unsure or (origin == "unsure" and acts)
+        elif is_required:
+            arguments[key] = None
+    left_open = [key for key, value in arguments.items() if value is None]
+    is_whole = all({"type": "null"} in schema["properties"][key].get("anyOf", ()) for key in left_open)
+    return Vetted(call=Call(name=proposal.tool.name, arguments=arguments), is_complete=is_whole and not unsure)
+
+
+async def with_dropped(server: LlamaServer, tool: Tool, call: Call, dropped: str, sources: Sources) -> Call:
+    """The call with an amount or a time that it had left out, if one of its unused parameters is for that."""
+    numbers = amounts(dropped) | in_other_units(dropped)
+    offers: dict[str, Sequence[Any]] = {
+        "string": [span for span in spans(sources.asked) if stems(with_numerals(span)) & stems(dropped.split()[0])],
+        "number": _as_written(numbers, whole=False),
+        "integer": _as_written(numbers, whole=True),
+    }
+    unused = [(key, part) for key, part in ordered_properties(tool.parameters).items() if key not in call.arguments]
+    for key, part in unused[:MOST_TRIED]:
+        first = part.get("anyOf", [part])[0]
+        candidates = () if {"enum", "format"} & first.keys() else offers.get(first.get("type"), ())
+        if key in ("day", "when") and dropped in sources.days and candidates:
+            return replace(call, arguments={**call.arguments, key: dropped})
+        reading, probability = await reread(server, tool, key, sources.asked, candidates)
+        if reading is not None and probability > 2 * READ:
+            return replace(call, arguments={**call.arguments, key: reading})
+    return call
+
+
+def _candidates(proposal: Proposal, key: str, sources: Sources) -> list[Any]:
+    """What the user's words offer for a parameter. A value that has to be written in some format has none."""
+    value, schema = proposal.call.arguments[key], proposal.tool.parameters["properties"][key]
+    others, spare = _others(proposal, key), _spare_words(proposal, key, sources)
+    if choices(schema):
+        return choices(schema) if _may_say_a_choice(proposal, key, sources) else []
+    if isinstance(value, int | float):
+        unused = amounts(sources.asked) - amounts(others) - steps(sources.asked)
+        return _as_written(unused | in_other_units(sources.asked), whole=isinstance(value, int)) if unused else []
+    has_format = {"format", "pattern"} & schema.keys() or DATE.search(str(value)) or CLOCK.fullmatch(str(value))
+    if has_format or not isinstance(value, str):
+        return []
+    return [span for span in spans(sources.asked) if stems(span) & spare]
+
+
+def _as_written(numbers: set[float], *, whole: bool) -> list[float]:
+    return [int(n) if n == int(n) else n for n in sorted(numbers) if n == int(n) or not whole]
+
+
+def _others(proposal: Proposal, key: str) -> str:
+    return written([Call(name="", arguments={k: v for k, v in proposal.call.arguments.items() if k != key})])
+
+
+def _spare_words(proposal: Proposal, key: str, sources: Sources) -> set[str]:
+    """Those that could give a value, since they neither name the tool nor give another value."""
+    return stems(sources.asked, FILLER - {"on"}) - stems(f"{tool_text(proposal.tool).name} {_others(proposal, key)}")
+
+
+def _may_say_a_choice(proposal: Proposal, key: str, sources: Sources) -> bool:
+    """A day is said only by naming one."""
+    is_day = str(proposal.call.arguments[key]).lower() in {"today", *LATER}
+    return bool(sources.days if is_day else _spare_words(proposal, key, sources))
+
+
+def _origin(proposal: Proposal, key: str, sources: Sources, acts: bool) -> Origin:
+    value, sureness = proposal.call.arguments[key], proposal.sureness[key]
+    is_required = key in proposal.tool.parameters.get("required", ())
+    if not acts:  # A wrong look costs little, and "the capital of France" may rightly become "Paris".
+        if sources.give(value) or sureness > SURE:
+            return "given"
+        return "unsure" if sureness > UNLIKELY and not isinstance(value, int | float) else "guessed"
+    if _is_step_taken_for_level(proposal, key, sources):
+        return "guessed"
+    if replace(sources, earlier="").give(value):
+        # Text counts as said if most of its words were, and "page.pdf" is not said by "this page".
+        is_shaky = isinstance(value, str) and sureness < UNLIKELY and not (is_required and len(value.split()) > 2)
+        return "guessed" if is_shaky and not (is_required and value.casefold() in sources.asked.casefold()) else "given"
+    if sureness < LIKELY:
+        return "guessed"
+    return "given" if sources.give(value) else "unsure" if isinstance(value, list | dict) else "guessed"
+
+
+def _is_step_taken_for_level(proposal: Proposal, key: str, sources: Sources) -> bool:
+    """As when "up by two" would set the heating to 2."""
+    bare = [leaf for leaf in leaves(proposal.call.arguments[key]) if str(leaf).lstrip("-").replace(".", "").isdigit()]
+    levels = numerals(" ".join(str(leaf) for leaf in bare if not (isinstance(leaf, str) and leaf[0] == "-")))
+    takes_change = CHANGES & {*words(tool_text(proposal.tool).name), *words(spaced(key))}
+    return bool(levels & steps(sources.asked)) and not takes_change
+
+
+def _origin_of_choice(proposal: Proposal, key: str, sources: Sources, acts: bool) -> Origin:
+    """A choice may be said in other words, as "kill it" says "stop". But some word has to say it."""
+    value: Any = proposal.call.arguments[key]
+    sureness, said = proposal.sureness[key], stems(sources.asked)
+    is_switch = isinstance(value, bool) and key in proposal.tool.parameters.get("required", ())
+    if is_switch and (switched := on_or_off(sources.asked)) is not None:
+        return "given" if value == switched else "guessed"
+    name = stems(spaced(key if isinstance(value, bool) else str(value)))
+    if name <= said and (sureness > UNLIKELY or not isinstance(value, bool)):
+        return "given"
+    if not acts or name <= stems(f"{sources.results} {sources.earlier}"):
+        return "given" if sureness > LIKELY else "guessed"
+    is_said = _may_say_a_choice(proposal, key, sources) or isinstance(value, bool)
+    return "given" if sureness > CHOSEN and is_said else "guessed"

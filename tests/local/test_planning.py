@@ -1,0 +1,261 @@
+"""What may run, whatever the model proposes. A scripted engine stands in for a model that is sure of its mistakes."""
+
+import asyncio
+import datetime
+import random
+import re
+from typing import Literal
+
+import pytest
+
+from deftool import Call, Toolbox, ToolError
+from deftool.assistant.conversation import Conversation
+from deftool.assistant.models.base import Message, Request
+from deftool.assistant.models.local.planner import Planner
+from deftool.assistant.models.local.server import CALLING_SLOT, Filled, Token
+from deftool.assistant.models.local.talker import Talker
+
+TOMORROW = datetime.date.today() + datetime.timedelta(days=1)
+
+
+def set_heating(degrees: float):
+    """Set the heating."""
+    return f"The heating is at {degrees:g}."
+
+
+def water_plants(minutes: int, note: str = ""):
+    """Water the plants."""
+    return "The plants are watered."
+
+
+def send_text(to: str, text: str):
+    """Send a text."""
+    return {"success": False, "error": "no signal"} if to == "Max" else f"Sent to {to}."
+
+
+def restart_server(name: str, site: Literal["staging", "production"]):
+    """Restart a server."""
+    raise ToolError("It is locked.")
+
+
+def set_do_not_disturb(enabled: bool):
+    """Turn do not disturb on or off."""
+
+
+def book_table(day: datetime.date):
+    """Book a table."""
+
+
+def get_heating():
+    """Read the heating."""
+    return "It is 20 degrees."
+
+
+BOX = Toolbox([set_heating, water_plants, send_text, restart_server, set_do_not_disturb, book_table, get_heating])
+
+
+class Engine:
+    """Writes `line`, gives each narrow question one of `verdicts`, and reads no value a second time."""
+
+    line, verdicts, talk = "chat()", ("request", "right", "other", "acts", "talk", "English"), ()
+
+    async def defuse(self, text):
+        return text
+
+    async def render(self, turns):
+        return ""
+
+    async def around_request(self, turns):
+        return "", ""
+
+    def rest(self, prompt):
+        return self.line[len(prompt.rest.rpartition("Call:")[2].lstrip()) :].lstrip()
+
+    async def next_tokens(self, prompt):
+        if prompt.slot == CALLING_SLOT:
+            return {f" {self.rest(prompt).partition('(')[0]}(": 1.0}
+        return {f" {verdict}": 1.0 for verdict in self.verdicts}
+
+    async def fill(self, prompt, grammar, limit):
+        if prompt.slot != CALLING_SLOT:
+            return Filled(" null" if "null" in grammar else " Which?", [], True)
+        text, more, _ = self.rest(prompt).partition(";")
+        return Filled(text + more, [Token(text, 0.99, {})], not more)
+
+    async def generate(self, prompt, **options):
+        for piece in self.talk or ["Hello."]:
+            yield piece
+
+
+class Model:
+    name, context_tokens, max_tools = "scripted", 8192, 60
+
+    def __init__(self):
+        self.engine = Engine()
+        self.planner, self.talker = Planner(self.engine), Talker(self.engine, reword=False)
+
+    async def warm(self, request): ...
+
+    async def reply(self, request):
+        plan = await self.planner.plan(request)
+        text = "" if plan.calls else "".join([piece async for piece in self.talker.reply(request, plan)])
+        yield Message(role="assistant", text=text.strip(), calls=plan.calls, native=plan.native)
+
+
+def converse(*turns, verdicts=Engine.verdicts, talk=()):
+    """The last turn's calls and reply. Each turn is a request and the line that the model writes for it."""
+
+    async def run():
+        model = Model()
+        model.engine.verdicts, model.engine.talk = verdicts, talk
+        conversation = Conversation(BOX, model)
+        for request, model.engine.line in turns:
+            done = await conversation.answer(request)
+            assert not done.error
+        return [(each.call.name, each.call.arguments) for each in done.calls], done.reply
+
+    return asyncio.run(run())
+
+
+@pytest.mark.parametrize(
+    ("request_", "line"),
+    [
+        ("put the heating on", "set_heating(degrees=21)"),
+        ("heating up a bit", "set_heating(degrees=100)"),
+        ("turn the heating up a couple of degrees", "set_heating(degrees=2)"),
+        ("heating down by 3", "set_heating(degrees=3)"),
+        ("water the plants", "water_plants(minutes=60)"),
+        ("send a text saying hello", 'send_text(to="Mum", text="hello")'),
+        ("restart redis", 'restart_server(name="redis", site="production")'),
+        ("switch do not disturb off", "set_do_not_disturb(enabled=true)"),
+        ("book a table", f'book_table(day="{datetime.date.today()}")'),
+        ("water the plants for 5 minutes every morning", "water_plants(minutes=5)"),
+        ("set the heating to 19 at 7", "set_heating(degrees=19)"),
+        ("water the plants for 5 minutes if they are dry", "water_plants(minutes=5)"),
+    ],
+)
+def test_a_guess_or_a_part_left_out_becomes_a_question(request_, line):
+    calls, reply = converse((request_, line))
+    assert calls == [] and reply.endswith("?")
+
+
+@pytest.mark.parametrize(
+    ("request_", "line", "arguments"),
+    [
+        ("heating to twenty one and a half", "set_heating(degrees=21.5)", {"degrees": 21.5}),
+        ("stell die Heizung auf zweiundzwanzig", "set_heating(degrees=22)", {"degrees": 22}),
+        ("water the plants for an hour and a half", "water_plants(minutes=90)", {"minutes": 90}),
+        ("water the plants for 5 minutes", 'water_plants(minutes=5, note="enjoy")', {"minutes": 5}),
+        ("do not disturb on", "set_do_not_disturb(enabled=true)", {"enabled": True}),
+        ("book a table tomorrow", f'book_table(day="{TOMORROW}")', {"day": str(TOMORROW)}),
+        ("ask Jo if she is free", 'send_text(to="Jo", text="are you free?")', {"to": "Jo", "text": "are you free?"}),
+    ],
+)
+def test_a_plain_request_needs_no_question(request_, line, arguments):
+    assert converse((request_, line))[0] == [(line.partition("(")[0], arguments)]
+
+
+def test_a_number_acts_only_if_it_was_said():
+    chance = random.Random(0)
+    for said, written in ([chance.randrange(2, 9) for _ in range(2)] for _ in range(40)):
+        calls, _ = converse((f"could you make it {said} degrees in here", f"set_heating(degrees={written})"))
+        assert calls == [("set_heating", {"degrees": said})] * (said == written)
+
+
+def test_the_answer_completes_the_call():
+    turns = (
+        ("send a text saying hello", 'send_text(to="Mum", text="hello")'),
+        ("Jo", 'send_text(to="Jo", text="hello")'),
+    )
+    assert converse(*turns) == ([("send_text", {"to": "Jo", "text": "hello"})], "Sent to Jo.")
+
+
+def test_a_yes_runs_what_was_asked_about_and_a_no_does_not():
+    first = "set the heating to 19 at 7", "set_heating(degrees=19)"
+    assert converse(first, ("yes please", "set_heating(degrees=7)"))[0] == [("set_heating", {"degrees": 19})]
+    assert converse(first, ("nah", first[1]), verdicts=("no", "English")) == ([], "All right, I did not do that.")
+
+
+def test_an_earlier_value_serves_only_a_follow_up():
+    first = "text Jo hello", 'send_text(to="Jo", text="hello")'
+    assert converse(first, ("tell her goodbye too", 'send_text(to="Jo", text="goodbye")'))[0]
+    assert not converse(first, ("send a text saying goodbye", 'send_text(to="Jo", text="goodbye")'))[0]
+
+
+def test_small_talk_gives_no_value_to_the_next_request():
+    turns = ("my run took 20 minutes", "chat()"), ("go and water the plants for me", "water_plants(minutes=20)")
+    assert converse(*turns, verdicts=(*Engine.verdicts, "chat"), talk=["Anything else?"])[0] == []
+
+
+def test_a_question_about_one_call_does_not_cost_the_other():
+    line = "water_plants(minutes=null); set_heating(degrees=19)"
+    calls, reply = converse(("water the plants and set the heating to 19", line))
+    assert calls == [("set_heating", {"degrees": 19})] and re.fullmatch(r"The heating is at 19\. .*\?", reply)
+
+
+@pytest.mark.parametrize(
+    ("request_", "kind"),
+    [("we had the heating at 25", "remark"), ("is 25 too much?", "question"), ("don't set it to 25", "request")],
+)
+def test_remarks_questions_and_prohibitions_change_nothing(request_, kind):
+    verdicts = (kind, "chat", *Engine.verdicts[1:])
+    assert converse((request_, "set_heating(degrees=25)"), verdicts=verdicts) == ([], "Hello.")
+
+
+def test_with_no_fitting_tool_he_says_so():
+    verdicts = "request", "wrong", "English"
+    assert converse(("oven to 180", "set_heating(degrees=180)"), verdicts=verdicts) == (
+        [],
+        "Sorry, I have no tool for that.",
+    )
+
+
+@pytest.mark.parametrize(
+    ("talk", "verdict"),
+    [
+        ("The door is secure.", "claim"),
+        ("I locked the door.", "talk"),
+        ("Switching to the heartbeat sound.", "talk"),
+        ("I'll keep that in mind.", "talk"),
+        ("The heating is now off.", "talk"),
+    ],
+)
+def test_talk_that_claims_a_deed_is_not_said(talk, verdict):
+    options = {"verdicts": ("remark", verdict, "English"), "talk": [talk, " Bye."]}
+    assert converse(("hello", "chat()"), **options)[1] == "I see."
+    assert converse(("we had it at 25", "set_heating(degrees=25)"), **options)[1].startswith("I have not done")
+
+
+def test_the_state_of_things_is_not_made_up():
+    assert converse(("is it raining?", "chat()"), verdicts=("question", "live", "English"))[1].endswith(
+        "no tool for that."
+    )
+
+
+def test_a_correction_changes_what_was_done_and_does_not_do_it_again():
+    first = "book a table tomorrow", f'book_table(day="{TOMORROW}")'
+    calls, reply = converse(first, ("sorry, I meant today", f'book_table(day="{datetime.date.today()}")'))
+    assert calls == [] and reply.endswith("?")
+    turns = ("set the heating to 19", "set_heating(degrees=19)"), ("make that 20", "set_heating(degrees=20)")
+    assert converse(*turns)[0] == [("set_heating", {"degrees": 20})]
+
+
+def test_every_failure_is_told():
+    line = 'send_text(to="Max", text="hello"); restart_server(name="redis", site="staging"); set_heating(degrees=19)'
+    _, reply = converse(("text Max hello, restart redis on staging and set the heating to 19", line))
+    assert reply == "That did not work. No signal. It is locked. The heating is at 19."
+
+
+def test_refused_arguments_are_written_again_once():
+    wrong = Call(name="water_plants", arguments={"minutes": "some"})
+    refusal = [
+        Message(role="assistant", calls=(wrong,)),
+        Message(role="tool", results=((wrong, BOX.call(wrong.name, wrong.arguments)),)),
+    ]
+    (model := Model()).engine.line = "water_plants(minutes=5)"
+
+    def calls(rounds):
+        messages = [Message(role="user", text="water the plants for 5 minutes"), *refusal * rounds]
+        return asyncio.run(model.planner.plan(Request(system="", messages=messages, tools=BOX.tools))).calls
+
+    assert ([call.arguments for call in calls(1)], calls(2)) == ([{"minutes": 5}], ())
