@@ -82,7 +82,7 @@ def test_the_readme_shows_real_output(tmp_path):
     (tmp_path / "plugin.py").write_text(plugin, encoding="utf-8")
     schema, call = re.split(r"^\$ .*\n", blocks("../README.md", "console")[0], flags=re.M)[1:]
     assert json.loads(schema) == json.loads(deftool("schema", "plugin.py", cwd=tmp_path).stdout)
-    called = deftool("call", "plugin.py", "split_bill", '{"total": 84, "people": "3"}', cwd=tmp_path)
+    called = deftool("call", "plugin.py", "split_bill", "total=84", "people=3", cwd=tmp_path)
     assert call == called.stderr + called.stdout
     exec(plugin + library, scope := {"__name__": "example", "reply": {"role": "assistant", "content": "Hello."}})
     assert (scope["tools"][0]["strict"], scope["messages"]) == (True, [])
