@@ -15,6 +15,8 @@ from deftool.assistant.voice.audio import RATE, AudioError, read_wav, to_pcm, to
 from deftool.assistant.voice.listening import Listener
 from deftool.assistant.voice.synthesizer import Synthesizer
 
+pytestmark = pytest.mark.models
+
 
 def heard(pcm, piece=3001):
     async def listen():
@@ -149,8 +151,6 @@ def test_speech_works_when_installed_under_a_path_that_espeak_cannot_read(tmp_pa
     program = """import shutil, sys, piper.phonemize_espeak as espeak
 espeak.ESPEAK_DATA_DIR = __import__("pathlib").Path(shutil.copytree(espeak.ESPEAK_DATA_DIR, sys.argv[1]))
 from deftool.assistant.voice.synthesizer import Synthesizer
-
-pytestmark = pytest.mark.models
 print(len(Synthesizer().say("Good morning.").pcm))"""
     folder = tmp_path / ("Åsa" * 50) / "espeak-ng-data"
-    assert int(subprocess.run([sys.executable, "-c", program, folder], capture_output=True).stdout) > 10_000
+    assert int(subprocess.run([sys.executable, "-c", program, folder], stdout=subprocess.PIPE).stdout) > 10_000

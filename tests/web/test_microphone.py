@@ -105,7 +105,7 @@ def test_an_approval_is_asked_aloud_and_only_a_yes_grants_it(serve, steady_voice
     )
     with Client(link) as client:
         client.request("load_voice")
-        assert hear(11.0) == "silence"
+        assert hear(11.0) == "muted"
         for words, expects_answer in ("Open the door.", True), ("No, not that one.", True), ("Yes, please.", False):
             assert opened == []
             assert hear(0.5, words, 2.0) == "answer"
@@ -131,7 +131,7 @@ def test_a_microphone_that_sends_nothing_is_reported(serve, monkeypatch):
 
 
 def test_a_microphone_that_gives_only_zeros_is_reported(serve, visit):
-    visit.context.add_init_script("""navigator.mediaDevices.getUserMedia = async () => {
+    visit.context.add_init_script("""if (navigator.mediaDevices) navigator.mediaDevices.getUserMedia = async () => {
         const context = new AudioContext(), nothing = new ConstantSourceNode(context, { offset: 0 });
         nothing.start();
         return nothing.connect(context.createMediaStreamDestination()).stream;

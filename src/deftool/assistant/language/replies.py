@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 
-class Replies(NamedTuple):
+class SetReplies(NamedTuple):
     cannot: str
     cannot_rest: str
     did_nothing: str
@@ -16,7 +16,7 @@ class Replies(NamedTuple):
 
 
 REPLIES = {
-    "English": Replies(
+    "English": SetReplies(
         cannot="Sorry, I have no tool for that.",
         cannot_rest="I have no tool for the rest.",
         did_nothing="I have not done or checked anything about that.",
@@ -27,7 +27,7 @@ REPLIES = {
         confirm="Do you want this: {}?",
         cannot_include='I could not fit "{}" in.',
     ),
-    "French": Replies(
+    "French": SetReplies(
         cannot="Désolé, je n'ai pas d'outil pour cela.",
         cannot_rest="Je n'ai pas d'outil pour le reste.",
         did_nothing="Je n'ai rien fait ni vérifié à ce sujet.",
@@ -38,7 +38,7 @@ REPLIES = {
         confirm="Voulez-vous ceci : {} ?",
         cannot_include="Je n'ai pas pu tenir compte de « {} ».",
     ),
-    "Spanish": Replies(
+    "Spanish": SetReplies(
         cannot="Lo siento, no tengo ninguna herramienta para eso.",
         cannot_rest="No tengo ninguna herramienta para lo demás.",
         did_nothing="No he hecho ni comprobado nada al respecto.",
@@ -49,7 +49,7 @@ REPLIES = {
         confirm="¿Quieres esto: {}?",
         cannot_include="No he podido incluir «{}».",
     ),
-    "German": Replies(
+    "German": SetReplies(
         cannot="Dafür habe ich leider kein Werkzeug.",
         cannot_rest="Für den Rest habe ich kein Werkzeug.",
         did_nothing="Ich habe dazu nichts getan und nichts geprüft.",
@@ -60,7 +60,7 @@ REPLIES = {
         confirm="Möchtest du Folgendes: {}?",
         cannot_include="„{}“ konnte ich nicht berücksichtigen.",
     ),
-    "Italian": Replies(
+    "Italian": SetReplies(
         cannot="Mi dispiace, non ho uno strumento per questo.",
         cannot_rest="Non ho uno strumento per il resto.",
         did_nothing="Non ho fatto né controllato nulla al riguardo.",
@@ -71,7 +71,7 @@ REPLIES = {
         confirm="Vuoi questo: {}?",
         cannot_include="Non ho potuto tenere conto di «{}».",
     ),
-    "Portuguese": Replies(
+    "Portuguese": SetReplies(
         cannot="Desculpe, não tenho uma ferramenta para isso.",
         cannot_rest="Não tenho uma ferramenta para o resto.",
         did_nothing="Não fiz nem verifiquei nada sobre isso.",

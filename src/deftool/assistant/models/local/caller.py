@@ -10,7 +10,7 @@ from typing import Any
 from deftool.assistant.language.cues import last_clause
 from deftool.assistant.models.local.choice import rank
 from deftool.assistant.models.local.grammar import arguments_grammar
-from deftool.assistant.models.local.grounding import Sources, dropped, stems, unexplained, written
+from deftool.assistant.models.local.grounding import ValueSources, dropped, stems, unexplained, written
 from deftool.assistant.models.local.notation import choices, read_arguments, write_call
 from deftool.assistant.models.local.plan import CANNOT, CHAT
 from deftool.assistant.models.local.server import CutOff, Filled, LlamaServer, Prompt, Token
@@ -34,7 +34,7 @@ class Proposal:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Line:
+class CallLine:
     """`ending` is CHAT, CANNOT, WAIT if the model wants the results before it goes on, or empty."""
 
     proposals: Sequence[Proposal] = ()
@@ -52,13 +52,13 @@ class Caller:
     prompt: Prompt
     tools: Mapping[str, Tool]
     text: str
-    sources: Sources
+    sources: ValueSources
 
     async def odds(self, names: Sequence[str] | None = None) -> dict[str, float]:
         """For the first call, best first. Without `names`, they are the tools' and the two ways out."""
         return await rank(self.server, self.prompt + "Call:", [*self.tools, CHAT, CANNOT] if names is None else names)
 
-    async def write(self, name: str, odds: float) -> Line:
+    async def write(self, name: str, odds: float) -> CallLine:
         """The line that starts with a call to `name`."""
         proposals: list[Proposal] = []
         prompt, line = self.prompt, "Call:"
@@ -71,33 +71,28 @@ class Caller:
             try:
                 filled = await self.server.fill(prompt + f"{line} {name}{start}", grammar, limit=ARGUMENT_TOKENS)
             except CutOff:
-                return Line(proposals=proposals, ending=CANNOT)
+                return CallLine(proposals=proposals, ending=CANNOT)
             proposal = _read(tool, odds, start, filled)
             if any(proposal.call == each.call for each in proposals):
-                return Line(proposals=proposals)
+                return CallLine(proposals=proposals)
             proposals.append(proposal)
             waits = filled.line_ended and filled.text.endswith(";")
-            has_more = dropped(self.text, [each.call for each in proposals], self.sources) if waits else False
-            if len(proposals) == MOST_CALLS or (
-                filled.line_ended and not (has_more or self._leaves_a_clause(proposals))
-            ):
-                return Line(proposals=proposals, ending=WAIT if waits else "")
+            has_numbers_left = waits and dropped(self.text, [each.call for each in proposals], self.sources)
+            goes_on = not filled.line_ended or has_numbers_left or self._leaves_a_clause(proposals)
+            if not goes_on or len(proposals) == MOST_CALLS:
+                return CallLine(proposals=proposals, ending=WAIT if waits else "")
             line += await self.server.defuse(f" {write_call(proposal.call)};")
             ranked = await rank(self.server, prompt + line, [*self.tools, CHAT, CANNOT])
             name, odds = next(iter(ranked.items()), (CANNOT, 0))
             if waits and name != tool.name:  # The same tool again, for other values, has nothing to wait for.
-                return Line(proposals=proposals, ending=WAIT)
-        return Line(proposals=proposals, ending=name)
+                return CallLine(proposals=proposals, ending=WAIT)
+        return CallLine(proposals=proposals, ending=name)
 
     def _leaves_a_clause(self, proposals: Sequence[Proposal]) -> bool:
         """The model tends to stop after the first of two requests."""
-        clause = last_clause(self.text)
-        left = unexplained(clause, [each.call for each in proposals], [each.tool for each in proposals])
-        return (
-            len(proposals) == 1
-            and len(left) > 1
-            and not stems(clause, STOP_WORDS) & stems(written([proposals[0].call]))
-        )
+        clause, (first, *others) = last_clause(self.text), proposals
+        is_served = others or stems(clause, STOP_WORDS) & stems(written([first.call]))
+        return not is_served and len(unexplained(clause, [first.call], [first.tool])) > 1
 
 
 def _read(tool: Tool, odds: float, start: str, filled: Filled) -> Proposal:

@@ -29,7 +29,7 @@ LATER = {"tomorrow", "tonight", "every", "daily", "later", "weekdays", *WEEKDAYS
 
 
 @dataclass(frozen=True, kw_only=True)
-class Sources:
+class ValueSources:
     """What values may come from."""
 
     asked: str  # The request, and those before it that ended in a question, with the questions.
@@ -104,7 +104,7 @@ def unexplained(request: str, calls: Iterable[Call], tools: Iterable[Tool]) -> l
     return [word for word in said if word not in FILLER and not stems(word) <= known]
 
 
-def dropped(request: str, calls: Iterable[Call], sources: Sources) -> str:
+def dropped(request: str, calls: Iterable[Call], sources: ValueSources) -> str:
     """An amount or a later time that the request states and the calls have no trace of."""
     values = written(calls)
     used = amounts(values) | {float(int(clock[1]) % 12 or 12) for clock in CLOCK.finditer(values)}

@@ -6,7 +6,7 @@ from dataclasses import replace
 from deftool.assistant.language.cues import forbidden, is_question, last_clause, tells_of_the_past
 from deftool.assistant.language.words import words
 from deftool.assistant.models.local import grounding
-from deftool.assistant.models.local.caller import WAIT, Caller, Line, Proposal
+from deftool.assistant.models.local.caller import WAIT, Caller, CallLine, Proposal
 from deftool.assistant.models.local.checks import FIT, KIND, LIKELY, SURE, TOPIC, UNLIKELY
 from deftool.assistant.models.local.effects import ACTING, READING, Effects
 from deftool.assistant.models.local.notation import write_purpose
@@ -34,13 +34,13 @@ class Intent:
         self._server = caller.server
         self._topic_odds: Mapping[str, float] = {}
 
-    async def judge(self, line: Line) -> Line:
+    async def judge(self, line: CallLine) -> CallLine:
         """The model's line if the user wants it, or else a better one, which may have no call."""
         first = line.proposals[0] if line.proposals else None
         acting = [each.tool for each in line.proposals if await self._effects.acts(each.tool, each.call)]
         if first and self._is_plain(line, acts=bool(acting)):
             return line
-        talk = Line(ending=CHAT, passed_over=bool(acting))
+        talk = CallLine(ending=CHAT, passed_over=bool(acting))
         if any(map(self._forbids, acting)):
             return talk
         kind = await self._kind(first, bool(acting))
@@ -56,9 +56,9 @@ class Intent:
         else:  # Left to talk about the weather or the user's things, the model makes them up.
             topics = await self._topics()
             needs_a_tool = topics["live"] + topics["private"] > LIKELY or (kind["request"] > SURE and bool(acting))
-        return Line(ending=CANNOT) if needs_a_tool else talk
+        return CallLine(ending=CANNOT) if needs_a_tool else talk
 
-    def _is_plain(self, line: Line, *, acts: bool) -> bool:
+    def _is_plain(self, line: CallLine, *, acts: bool) -> bool:
         """Whether the calls and their tools' definitions account for every word."""
         first, tools = line.proposals[0], [each.tool for each in line.proposals]
         echoes = self._text in first.call.arguments.values()  # That would account for any words.
@@ -99,7 +99,7 @@ class Intent:
         verb = words(tool_text(tool).name)[:1]
         return said[:1] == verb and set(verb) <= ACTING | READING
 
-    async def _fits(self, first: Proposal, line: Line, *, acts: bool) -> bool:
+    async def _fits(self, first: Proposal, line: CallLine, *, acts: bool) -> bool:
         if first.tool.name in CATCH_ALLS.values():
             return first.odds > SURE or await self._catch_all(line) == first.tool.name
         said = grounding.stems(self._text) | ({"set"} if SETTING & set(words(self._text)) else set())
@@ -122,12 +122,12 @@ class Intent:
         self._topic_odds = self._topic_odds or await TOPIC.ask(self._server, self._text)
         return self._topic_odds
 
-    async def _catch_all(self, line: Line) -> str:
+    async def _catch_all(self, line: CallLine) -> str:
         topics = await self._topics()
         odds = {name: topics[topic] for topic, name in CATCH_ALLS.items()} | {CHAT: topics["chat"] + topics["live"]}
         return max(odds, key=lambda name: odds[name] * (line.odds.get(name, 0) + RIVAL))
 
-    async def _think_again(self, line: Line, is_request: bool) -> Line | None:
+    async def _think_again(self, line: CallLine, is_request: bool) -> CallLine | None:
         """The model often talks where a tool would answer. One that it passed over has to fit well."""
         tools, tried = self._caller.tools, {each.tool.name for each in line.proposals[:1]}
         is_asking = not is_request or is_question(self._text)

@@ -59,7 +59,7 @@ def write_call(call: Call) -> str:
 
 
 def one_line(text: str, most: int | None = None) -> str:
-    """Line breaks are written as in a string, so that text cannot pose as another line of a prompt."""
+    """CallLine breaks are written as in a string, so that text cannot pose as another line of a prompt."""
     line = "\\n".join(text.strip().splitlines())
     return line if most is None or len(line) <= most else f"{line[:most]}…"
 

@@ -9,10 +9,10 @@ from deftool.assistant.language.cues import has_condition, is_correction, is_que
 from deftool.assistant.language.words import words
 from deftool.assistant.models.base import Request
 from deftool.assistant.models.local import grounding
-from deftool.assistant.models.local.caller import WAIT, Caller, Line
+from deftool.assistant.models.local.caller import WAIT, Caller, CallLine
 from deftool.assistant.models.local.checks import AGREEMENT, LIKELY, SURE
 from deftool.assistant.models.local.effects import Effects, changes_what_it_made, is_changer, is_repeatable
-from deftool.assistant.models.local.grounding import Sources
+from deftool.assistant.models.local.grounding import ValueSources
 from deftool.assistant.models.local.intent import Intent
 from deftool.assistant.models.local.notation import one_line, write_tool
 from deftool.assistant.models.local.plan import CANNOT, Plan, plan_of
@@ -77,7 +77,7 @@ class Planner:
     def _intent(self, caller: Caller, text: str) -> Intent:
         return Intent(caller, self._effects, text, follows_up=bool(caller.sources.earlier))
 
-    async def _corrected(self, caller: Caller, before: Turn) -> Line | None:
+    async def _corrected(self, caller: Caller, before: Turn) -> CallLine | None:
         """A correction changes what was just done. It must not do it a second time."""
         done = [call.name for message in before for call, result in message.results if result.ok]
         if not (tool := caller.tools.get(done[-1]) if done else None) or not await self._effects.acts(tool):
@@ -94,7 +94,7 @@ class Planner:
             line = await caller.write(name, 1)
         return replace(line, in_doubt=not (changers or is_repeatable(tool)))
 
-    async def _answered(self, caller: Caller, asking: Turn, text: str) -> Plan | Line:
+    async def _answered(self, caller: Caller, asking: Turn, text: str) -> Plan | CallLine:
         """The user may say yes or no, give what was asked for, or move on to something else."""
         waiting = plan_of(asking[-1]) or Plan()
         answer = {"yes": 1.0, "no": 0.0} if is_yes(text) else await AGREEMENT.ask(self._server, text)
@@ -115,7 +115,7 @@ class Planner:
                     return line
         return await self._intent(caller, text).judge(line)
 
-    async def _vetted(self, line: Line, sources: Sources, turn: Turn) -> Plan:
+    async def _vetted(self, line: CallLine, sources: ValueSources, turn: Turn) -> Plan:
         text, made = turn[0].text, [replace(call, id="") for message in turn for call in message.calls]
         has_a_rest = bool(made or not line.proposals or last_clause(text) or "," in text)
         plan = Plan(
@@ -154,7 +154,7 @@ def _is_over(turn: Turn) -> bool:
     return len(rounds) >= MOST_ROUNDS or not (can_mend or goes_on)
 
 
-async def _first_thought(caller: Caller, expected: set[str] | None = None) -> Line:
+async def _first_thought(caller: Caller, expected: set[str] | None = None) -> CallLine:
     odds = await caller.odds()
     name = max(odds, key=lambda name: odds[name] * (EXPECTED if name in (expected or ()) else 1), default=CANNOT)
     return replace(await caller.write(name, odds.get(name, 0)), odds=odds)
@@ -169,7 +169,7 @@ def _asked_about(turn: Turn) -> list[Call]:
 def _adds_to(asked: Call, answered: Call, text: str) -> bool:
     """Whether an answer brings something to the call that was asked about."""
     new = [value for key, value in answered.arguments.items() if value not in (None, asked.arguments.get(key))]
-    is_said = any(map(Sources(asked=text, today=date.today()).give, new))
+    is_said = any(map(ValueSources(asked=text, today=date.today()).give, new))
     if len(words(text)) > ANSWER_WORDS:
         return is_said and not is_question(text)
     # "Prod" gives "production" in other words, but "mow the lawn" only returns to the subject.
@@ -177,7 +177,7 @@ def _adds_to(asked: Call, answered: Call, text: str) -> bool:
     return is_said or bool(new and not is_same_subject)
 
 
-def _sources(earlier: Sequence[Turn], turn: Turn) -> Sources:
+def _sources(earlier: Sequence[Turn], turn: Turn) -> ValueSources:
     turns, asked = remembered(earlier), turn[0].text
     follows_up = leans_on_earlier(asked) or len(words(asked)) <= FRAGMENT_WORDS
     is_short = len(words(asked)) <= ANSWER_WORDS
@@ -189,7 +189,7 @@ def _sources(earlier: Sequence[Turn], turn: Turn) -> Sources:
         follows_up = leans_on_earlier(before) or leans_on_earlier(turn[0].text)
     results = " ".join(result.text for message in turn for _, result in message.results)
     known = " ".join(map(_all_text, remembered(earlier))) if follows_up else ""
-    return Sources(asked=asked, results=results, earlier=known, today=date.today())
+    return ValueSources(asked=asked, results=results, earlier=known, today=date.today())
 
 
 def _all_text(turn: Turn) -> str:

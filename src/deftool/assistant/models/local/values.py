@@ -9,7 +9,7 @@ from deftool.assistant.language.cues import on_or_off
 from deftool.assistant.language.words import words
 from deftool.assistant.models.local.caller import Proposal
 from deftool.assistant.models.local.checks import LIKELY, SURE, UNLIKELY
-from deftool.assistant.models.local.grounding import CLOCK, DATE, FILLER, LATER, Sources, leaves, stems, written
+from deftool.assistant.models.local.grounding import CLOCK, DATE, FILLER, LATER, ValueSources, leaves, stems, written
 from deftool.assistant.models.local.notation import choices, ordered_properties
 from deftool.assistant.models.local.rereading import reread, spans
 from deftool.assistant.models.local.server import LlamaServer
@@ -32,7 +32,7 @@ class Vetted:
     is_complete: bool
 
 
-async def vet(server: LlamaServer, proposal: Proposal, sources: Sources, *, acts: bool) -> Vetted:
+async def vet(server: LlamaServer, proposal: Proposal, sources: ValueSources, *, acts: bool) -> Vetted:
     """A guess gets a second reading. If it stays one and its parameter is optional, the default holds."""
     schema, unsure = proposal.tool.parameters, False
     arguments: dict[str, Any] = {}
@@ -58,7 +58,7 @@ async def vet(server: LlamaServer, proposal: Proposal, sources: Sources, *, acts
     return Vetted(call=Call(name=proposal.tool.name, arguments=arguments), is_complete=is_whole and not unsure)
 
 
-async def with_dropped(server: LlamaServer, tool: Tool, call: Call, dropped: str, sources: Sources) -> Call:
+async def with_dropped(server: LlamaServer, tool: Tool, call: Call, dropped: str, sources: ValueSources) -> Call:
     """The call with an amount or a time that it had left out, if one of its unused parameters is for that."""
     numbers = amounts(dropped) | in_other_units(dropped)
     offers: dict[str, Sequence[Any]] = {
@@ -78,7 +78,7 @@ async def with_dropped(server: LlamaServer, tool: Tool, call: Call, dropped: str
     return call
 
 
-def _candidates(proposal: Proposal, key: str, sources: Sources) -> list[Any]:
+def _candidates(proposal: Proposal, key: str, sources: ValueSources) -> list[Any]:
     """What the user's words offer for a parameter. A value that has to be written in some format has none."""
     value, schema = proposal.call.arguments[key], proposal.tool.parameters["properties"][key]
     others, spare = _others(proposal, key), _spare_words(proposal, key, sources)
@@ -101,18 +101,18 @@ def _others(proposal: Proposal, key: str) -> str:
     return written([Call(name="", arguments={k: v for k, v in proposal.call.arguments.items() if k != key})])
 
 
-def _spare_words(proposal: Proposal, key: str, sources: Sources) -> set[str]:
+def _spare_words(proposal: Proposal, key: str, sources: ValueSources) -> set[str]:
     """Those that could give a value, since they neither name the tool nor give another value."""
     return stems(sources.asked, FILLER - {"on"}) - stems(f"{tool_text(proposal.tool).name} {_others(proposal, key)}")
 
 
-def _may_say_a_choice(proposal: Proposal, key: str, sources: Sources) -> bool:
+def _may_say_a_choice(proposal: Proposal, key: str, sources: ValueSources) -> bool:
     """A day is said only by naming one."""
     is_day = str(proposal.call.arguments[key]).lower() in {"today", *LATER}
     return bool(sources.days if is_day else _spare_words(proposal, key, sources))
 
 
-def _origin(proposal: Proposal, key: str, sources: Sources, acts: bool) -> Origin:
+def _origin(proposal: Proposal, key: str, sources: ValueSources, acts: bool) -> Origin:
     value, sureness = proposal.call.arguments[key], proposal.sureness[key]
     is_required = key in proposal.tool.parameters.get("required", ())
     if not acts:  # A wrong look costs little, and "the capital of France" may rightly become "Paris".
@@ -130,7 +130,7 @@ def _origin(proposal: Proposal, key: str, sources: Sources, acts: bool) -> Origi
     return "given" if sources.give(value) else "unsure" if isinstance(value, list | dict) else "guessed"
 
 
-def _is_step_taken_for_level(proposal: Proposal, key: str, sources: Sources) -> bool:
+def _is_step_taken_for_level(proposal: Proposal, key: str, sources: ValueSources) -> bool:
     """As when "up by two" would set the heating to 2."""
     bare = [leaf for leaf in leaves(proposal.call.arguments[key]) if str(leaf).lstrip("-").replace(".", "").isdigit()]
     levels = numerals(" ".join(str(leaf) for leaf in bare if not (isinstance(leaf, str) and leaf[0] == "-")))
@@ -138,7 +138,7 @@ def _is_step_taken_for_level(proposal: Proposal, key: str, sources: Sources) -> 
     return bool(levels & steps(sources.asked)) and not takes_change
 
 
-def _origin_of_choice(proposal: Proposal, key: str, sources: Sources, acts: bool) -> Origin:
+def _origin_of_choice(proposal: Proposal, key: str, sources: ValueSources, acts: bool) -> Origin:
     """A choice may be said in other words, as "kill it" says "stop". But some word has to say it."""
     value: Any = proposal.call.arguments[key]
     sureness, said = proposal.sureness[key], stems(sources.asked)
