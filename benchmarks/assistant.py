@@ -27,7 +27,7 @@ from deftool.assistant.language.cues import leans_on_earlier
 from deftool.assistant.models.base import Message
 from deftool.assistant.models.local import LocalModel
 from deftool.assistant.models.local.checks import CHECKS
-from deftool.assistant.models.local.files import DEFAULT, RECIPES, gguf_file
+from deftool.assistant.models.local.files import DEFAULT, gguf_file
 from deftool.assistant.models.local.planner import Planner
 from deftool.assistant.models.local.rereading import REREADING
 from deftool.assistant.models.local.server import TALKING_SLOT, CutOff, LlamaServer, Prompt
@@ -59,7 +59,7 @@ class OwnPrompt(Planning):
 
     def __init__(self, server):
         self.server = server
-        folder = hub.fetch(DEFAULT, ["chat_template.jinja"], what="its template", revision=RECIPES[DEFAULT].revision)
+        folder = hub.fetch(DEFAULT, ["chat_template.jinja"], what="its template")
         text = (folder / "chat_template.jinja").read_text(encoding="utf-8")
         self.template = jinja2.Template(
             re.sub(r"{%-? (end)?generation -?%}", "", text), trim_blocks=True, lstrip_blocks=True

@@ -169,7 +169,7 @@ class Talker:
             return REPLIES[language].done
         # The model is not shown the request, so it cannot report a part of it that no call did.
         facts = f"Call: {write_call(call)}\nResult: {one_line(result.text, DATA_CHARACTERS)}"
-        text = await self._line(WORDING, f"{facts}\n{language}:", 'root ::= [^\\n]+ "\\n"')
+        text = await self._line(WORDING, f"{facts}\n{language}:", 'root ::= [^\\n]+ "\\n\\n"')
         text = SENTENCE_END.split(text)[0]  # What it adds to one sentence is made up.
         counted = {float(len(part)) for part in _lists(result.text)}
         true = {round(n, digits) for n in amounts(facts) | counted for digits in (0, 1, 2, 9)}
@@ -189,11 +189,12 @@ class Talker:
         }
         missing = ", ".join(f"{key} ({note})" if note else key for key, note in notes.items())
         facts = f"Call: {write_call(plan.held)}\nMissing: {missing}\n{language}:"
-        return await self._line(ASKING, facts, 'root ::= [^.!?\\n]+ "?\\n"') or sentence(
+        return await self._line(ASKING, facts, 'root ::= [^.!?\\n]+ "?\\n\\n"') or sentence(
             f"{missing.replace('_', ' ')}?"
         )
 
     async def _line(self, prompt: Prompt, facts: str, grammar: str) -> str:
+        """`grammar` must end in a blank line, as the examples do: that and the last mark are one token."""
         with suppress(CutOff):
             filled = await self._server.fill(prompt + await self._server.defuse(facts), grammar, limit=SENTENCE_TOKENS)
             return filled.text.strip()
@@ -248,4 +249,5 @@ def _failure_in(text: str) -> str | None:
 
 def _bare(data: str) -> str:
     """Data without its brackets and quotes."""
-    return re.sub(r"[{}\[\]\"]|(?<!\w)'|'(?!\w)", "", data)
+    spaced = re.sub(r'(?<=")[:,]|,(?=["{\[])', r"\g<0> ", data)
+    return " ".join(re.sub(r"[{}\[\]\"]|(?<!\w)'|'(?!\w)", "", spaced).split())
