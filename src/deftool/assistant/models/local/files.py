@@ -25,7 +25,7 @@ class Recipe:
 DEFAULT = "HuggingFaceTB/SmolLM3-3B"
 RECIPES = {
     DEFAULT: Recipe(
-        revision="a07cc9a04f16550a088caea529712d1d335b0ac1",
+        revision="fcdab600285a1a9288ed2b08a38e2499bb9cca79",
         quantization="Q4_K",
         megabytes=1_900,
         files={
