@@ -68,22 +68,23 @@ class Planner:
             if isinstance(answered := await self._answered(caller, earlier[-1], turn[0].text), Plan):
                 return answered
             line = answered
-        elif earlier and is_correction(turn[0].text) and (mended := await self._corrected(caller, earlier[-1])):
-            line = mended
         else:
-            line = await self._intent(caller, turn[0].text).judge(await _first_thought(caller))
+            line = await _first_thought(caller)
+            mended = (
+                await self._corrected(caller, earlier[-1], line) if earlier and is_correction(caller.text) else None
+            )
+            line = mended or await self._intent(caller, caller.text).judge(line)
         return await self._vetted(line, caller.sources, turn)
 
     def _intent(self, caller: Caller, text: str) -> Intent:
         return Intent(caller, self._effects, text, follows_up=bool(caller.sources.earlier))
 
-    async def _corrected(self, caller: Caller, before: Turn) -> CallLine | None:
+    async def _corrected(self, caller: Caller, before: Turn, line: CallLine) -> CallLine | None:
         """A correction changes what was just done. It must not do it a second time."""
         done = [call.name for message in before for call, result in message.results if result.ok]
         if not (tool := caller.tools.get(done[-1]) if done else None) or not await self._effects.acts(tool):
             return None
         changers = [name for name, other in caller.tools.items() if changes_what_it_made(other, tool)]
-        line = await _first_thought(caller)
         first = line.proposals[0].tool if line.proposals else None
         # "No worries" corrects nothing, and "make it warmer" may be about something else.
         if not first or not (first is tool or first.name in changers or is_changer(first)):
