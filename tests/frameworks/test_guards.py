@@ -144,8 +144,7 @@ def test_state_that_came_as_data_is_made_into_the_class_that_the_tool_declares()
 
     for theirs in pydantic_ai.Tool(with_deps), agents.function_tool(with_context), langchain_tool(with_runtime):
         assert call(theirs, state={"name": "first"}).text == "first"
-        refused = call(theirs, state={"nom": "first"}).text
-        assert refused.startswith(("The application's state is not a valid User", "The application has to supply"))
+        assert call(theirs, state={"name": ["first"]}).text == "The application's state is not a valid User."
 
 
 def test_a_langchain_class_runs_by_the_method_that_it_supports():
