@@ -10,6 +10,7 @@ SUMS = """
 7 x 8 = 56 | 7x8 = 56 | 7 × 8 ÷ 2 − 1 = 27 | 3² + 4² = 25 | √16 + 9 = 13 | 2(3+4) = 14 | (1+2)(3+4) = 21
 2pi = about 6.283185307 | 1,234 * 1,000 = 1234000 | $1,250.50 + $10 = 1260.5 | 1_000 + 1e3 = 2000 | 007 + .5 = 7.5
 15% of 80 = 12 | 80 + 15% = 92 | 80 - 25 percent = 60 | 20% off 50 = 40 | 80 * 15% = 12 | 10% + 5% = 0.15
+15% of 84 quid = 12.6 | 640 kroner / 4 = 160 | 20 bucks + $5 = 25
 100 + 10% of 50 = 105 | 10 % 3 = 1 | 10%3 = 1 | 10 mod 3 = 1 | 7 // 2 = 3 | 50% - 10% = 0.4 | 5! = 120
 What is twelve times twenty-one? = 252 | two hundred and five plus a thousand = 1205 | three point one four = 3.14
 one million two hundred thousand and six = 1200006 | 1.5 million / 3 = 500000 | 2 dozen = 24 | half of 9 = 4.5
@@ -45,7 +46,7 @@ def test_reads_sums_as_they_are_written(say, case):
         ("can't read", ["10 divided by twice 5", "multiply 2 by 3 plus 4", "sum of 1 and 2 times 3"]),
         ("percentage or a fraction", ["$1 off $20", "$0.50 off $20", "3 of 4"]),
         ("?", ["5/4 million", "3/4 squared", "a million and a half", "2027-12-25 + 3", "12/25/2027 - 1"]),
-        ("currencies", ["$10 + €5"]),
+        ("currencies", ["$10 + €5", "10 dollars + 5 euros"]),
         ("unfinished", ["", "2 +", "(1 + 2"]),
         ("whole number", ["2.5!"]),
         ("number of values", ["sqrt(1, 2)"]),

@@ -7,10 +7,11 @@ from deftool import ToolError
 from deftool.assistant.language.numbers import SCALES, with_digits
 
 PARTS = {"half": 2, "third": 3, "quarter": 4, "fourth": 4, "fifth": 5, "sixth": 6, "eighth": 8, "tenth": 10}
+CURRENCIES = {"$": "dollars?|bucks?|usd", "€": "euros?|eur", "£": "pounds?|quid|gbp", "¥": "yen", "¤": "kron(?:er|or)"}
 SYMBOLS = str.maketrans(
     {"×": "*", "·": "*", "÷": "/", "−": "-", "–": "-", "[": "(", "]": ")", "{": "(", "}": ")", "°": " deg "}
     | {"√": " sqrt ", "∛": " cbrt ", "π": " pi ", "½": "(1/2)", "¼": "(1/4)", "¾": "(3/4)"}
-    | dict.fromkeys("$€£¥`", " ")
+    | dict.fromkeys([*CURRENCIES, "`"], " ")
 )
 SUPERSCRIPTS = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻", "0123456789-")
 _PART = "|".join(PARTS)
@@ -22,11 +23,11 @@ TWO_MEANINGS = (
         rf"\b(?:hundred|{'|'.join(SCALES)}) and (?:a|one) (?:{_PART})",
         "That number could mean two things. What is it in digits?",
     ),
-    (r"([$€£¥]).*(?!\1)[$€£¥]", "That mixes currencies, and I have no exchange rates."),
+    (r"([$€£¥¤]).*(?!\1)[$€£¥¤]", "That mixes currencies, and I have no exchange rates."),
 )
 REWORDINGS = (
     (
-        r"^(?:what['’]?s|what is|how much is|calculate|compute)\b|(?:=|\bequals)?[ ?.]*$|\bthe\b|\b(?:dollar|euro)s?\b",
+        r"^(?:what['’]?s|what is|how much is|calculate|compute)\b|(?:=|\bequals)?[ ?.]*$|\bthe\b",
         " ",
     ),
     (r"\s+", " "),
@@ -63,6 +64,8 @@ REWORDINGS = (
 
 def sum_tokens(text: str, several_arguments: Collection[str]) -> list[str]:
     """`several_arguments` names the functions in whose brackets a comma parts values."""
+    for symbol, names in CURRENCIES.items():
+        text = re.sub(rf"\b(?:{names})\b", symbol, text, flags=re.I)
     for pattern, question in TWO_MEANINGS:
         if re.search(pattern, text.lower()):
             raise ToolError(question)
