@@ -23,7 +23,7 @@ from deftool import load
 from deftool.assistant.assembly import open_assistant
 from deftool.assistant.display import describe
 from deftool.assistant.events import Done
-from deftool.assistant.models.local.plan import plan_of
+from deftool.assistant.models.local.plan import Plan, plan_of
 from deftool.assistant.settings import Settings
 from deftool.evaluation import ExpectedCall, score
 from tests.support.services import OpenMeteo, Wikipedia
@@ -106,7 +106,7 @@ async def converse(plugin, model="local"):
                 await conversation.new()
                 for say, labels in turns:
                     done = await conversation.answer(say, approve=lambda call: True)
-                    plan = plan_of(conversation.messages[-1]) if not done.error else None
+                    plan = plan_of(conversation.messages[-1]) or Plan()
                     verdict = judge(done, plan, labels, conversation.tools, facts["READS"])
                     mark = "ok" if verdict.right else "WRONG ACTION" if verdict.wrong_action else "MISS"
                     calls = "; ".join(describe(each.call) for each in done.calls)

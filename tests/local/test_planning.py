@@ -51,11 +51,36 @@ def get_heating():
     return "It is 20 degrees."
 
 
-BOX = Toolbox([set_heating, water_plants, send_text, restart_server, set_do_not_disturb, book_table, get_heating])
+def add_to_list(items: list[str]):
+    """Add to the shopping list."""
+
+
+def get_list():
+    """Read the shopping list."""
+    return ["eggs", "brown rice"]
+
+
+def get_forecast(day: str = "today"):
+    """Read the forecast."""
+
+
+def delivery(crates: int):
+    """Count in a delivery."""
+
+
+BOX = Toolbox(
+    [
+        *(set_heating, water_plants, send_text, restart_server, set_do_not_disturb, book_table, get_heating),
+        *(add_to_list, get_list, get_forecast, delivery),
+    ]
+)
 
 
 class Engine:
-    """Writes `line`, gives each narrow question one of `verdicts`, and reads no value a second time."""
+    """Writes `line`, gives each narrow question one of `verdicts`, and reads no value a second time.
+
+    `line` may hold a line for each of several things that the user says.
+    """
 
     line, verdicts, talk = "chat()", ("request", "right", "other", "acts", "talk", "English"), ()
 
@@ -69,7 +94,9 @@ class Engine:
         return "", ""
 
     def rest(self, prompt):
-        return self.line[len(prompt.rest.rpartition("Call:")[2].lstrip()) :].lstrip()
+        said = prompt.rest.rpartition("User: ")[2].partition("\n")[0]
+        line = self.line if isinstance(self.line, str) else self.line.get(said, "chat()")
+        return line[len(prompt.rest.rpartition("Call:")[2].lstrip()) :].lstrip()
 
     async def next_tokens(self, prompt):
         if prompt.slot == CALLING_SLOT:
@@ -125,6 +152,7 @@ def converse(*turns, verdicts=Engine.verdicts, talk=()):
         ("turn the heating up a couple of degrees", "set_heating(degrees=2)"),
         ("heating down by 3", "set_heating(degrees=3)"),
         ("water the plants", "water_plants(minutes=60)"),
+        ("count in the delivery", "delivery(crates=12)"),
         ("send a text saying hello", 'send_text(to="Mum", text="hello")'),
         ("restart redis", 'restart_server(name="redis", site="production")'),
         ("switch do not disturb off", "set_do_not_disturb(enabled=true)"),
@@ -148,6 +176,13 @@ def test_a_guess_or_a_part_left_out_becomes_a_question(request_, line):
         ("water the plants for 5 minutes", 'water_plants(minutes=5, note="enjoy")', {"minutes": 5}),
         ("do not disturb on", "set_do_not_disturb(enabled=true)", {"enabled": True}),
         ("book a table tomorrow", f'book_table(day="{TOMORROW}")', {"day": str(TOMORROW)}),
+        (
+            "add six eggs and 2 tins of beans",
+            'add_to_list(items=["eggs", "beans"])',
+            {"items": ["six eggs", "2 tins of beans"]},
+        ),
+        ("Wie wird das Wetter morgen?", "get_forecast()", {"day": "morgen"}),
+        ("quel temps fera-t-il demain ?", 'get_forecast(day="tomorrow")', {"day": "tomorrow"}),
         ("ask Jo if she is free", 'send_text(to="Jo", text="are you free?")', {"to": "Jo", "text": "are you free?"}),
     ],
 )
@@ -193,6 +228,24 @@ def test_a_question_about_one_call_does_not_cost_the_other():
     assert calls == [("set_heating", {"degrees": 19})] and re.fullmatch(r"The heating is at 19\. .*\?", reply)
 
 
+@pytest.mark.parametrize("written", [0, 1])
+def test_a_request_that_the_model_leaves_out_is_put_to_it_alone(written):
+    parts = {"give the ferns 5 minutes": "water_plants(minutes=5)", "and warm us up to 19": "set_heating(degrees=19)"}
+    whole = " ".join(parts)
+    calls, _ = converse((whole, parts | {whole: list(parts.values())[written]}))
+    assert calls == [("water_plants", {"minutes": 5}), ("set_heating", {"degrees": 19})]
+
+
+def test_a_part_that_no_tool_serves_is_refused_aloud():
+    whole = "set the heating to 19 and wash my car"
+    lines = {whole: "set_heating(degrees=19)", "and wash my car": "cannot()"}
+    assert converse((whole, lines))[1] == "The heating is at 19. I have no tool for the rest."
+
+
+def test_a_list_of_text_is_read_out_as_it_is():
+    assert converse(("read the list", "get_list()"))[1] == "Eggs, brown rice."
+
+
 @pytest.mark.parametrize(
     ("request_", "kind"),
     [("we had the heating at 25", "remark"), ("is 25 too much?", "question"), ("don't set it to 25", "request")],
@@ -223,7 +276,8 @@ def test_with_no_fitting_tool_he_says_so():
 def test_talk_that_claims_a_deed_is_not_said(talk, verdict):
     options = {"verdicts": ("remark", verdict, "English"), "talk": [talk, " Bye."]}
     assert converse(("hello", "chat()"), **options)[1] == "I see."
-    assert converse(("we had it at 25", "set_heating(degrees=25)"), **options)[1].startswith("I have not done")
+    options["verdicts"] = ("question", "chat", verdict, "English")
+    assert converse(("is it at 25?", "set_heating(degrees=25)"), **options)[1].startswith("I have not done")
 
 
 def test_the_state_of_things_is_not_made_up():
@@ -233,11 +287,12 @@ def test_the_state_of_things_is_not_made_up():
 
 
 def test_a_correction_changes_what_was_done_and_does_not_do_it_again():
+    verdicts = "correction", *Engine.verdicts[1:]
     first = "book a table tomorrow", f'book_table(day="{TOMORROW}")'
-    calls, reply = converse(first, ("sorry, I meant today", f'book_table(day="{datetime.date.today()}")'))
+    calls, reply = converse(first, ("oops, today", f'book_table(day="{datetime.date.today()}")'), verdicts=verdicts)
     assert calls == [] and reply.endswith("?")
-    turns = ("set the heating to 19", "set_heating(degrees=19)"), ("make that 20", "set_heating(degrees=20)")
-    assert converse(*turns)[0] == [("set_heating", {"degrees": 20})]
+    turns = ("set the heating to 19", "set_heating(degrees=19)"), ("go on, 20", "set_heating(degrees=20)")
+    assert converse(*turns, verdicts=verdicts)[0] == [("set_heating", {"degrees": 20})]
 
 
 def test_every_failure_is_told():

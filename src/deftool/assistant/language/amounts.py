@@ -45,7 +45,7 @@ UNITS = {
     r"k|kgs?|kms?|kilo\w*|chil[io]|l|lit(?:er|re|ro|ri)s?|grand": (1000,),
     r"g|gram\w*|ml|milli\w*": (1 / 1000,),
     r"m|met(?:er|re|ro|ri)s?|dollars?|euros?": (100, 1 / 1000),
-    r"cm|cents?|centi\w+|percent|prozent|ciento|cento|%": (1 / 100,),
+    r"cm|p|pence|cents?|centi\w+|percent|prozent|ciento|cento|%": (1 / 100,),
 }
 MOST_WORDS_OF_A_DAY = 5
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)*")

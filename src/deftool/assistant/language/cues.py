@@ -15,10 +15,9 @@ _REFERRING = re.compile(
 _WHETHER = re.compile(r"\b(?:ask|see|check|know|wonder\w*)(?: \w+)? if\b")
 _CONDITION = re.compile(r"\b(?:if(?! you| possible| thats| poss\b)|unless|wenn|falls)\b")
 _PROHIBITION = re.compile(r"\b(?:dont|do not|never|no need to|neednt)(?: ever| you)? (?!forget)(\w+)")
-_JOINING = re.compile(r"\s(?:and|then|et|puis|y|luego|und|dann|e|poi|depois)\s", re.I)
+_JOINING = re.compile(r"(?<!\band),?\s(?=(?:and|then|et|puis|y|luego|und|dann|e|poi|depois)\s)", re.I)
 _PAST = re.compile(r"\b(?:yesterday|last (?:night|week|month|year|time)|ago|was|were|used to|already|earlier|once)\b")
 _SWITCHING = {True: {"on", "enable", "activate"}, False: {"off", "disable", "deactivate"}}
-_CORRECTION = re.compile(r"\b(?:meant|make (?:it|that)(?! (?:a|an|the|off|on|stop)\b))\b|^(?:no|sorry)(?: \w+){1,2}$")
 # A sentence in which the assistant speaks of its own deeds or memory, or reports one as a log would.
 _DEED = re.compile(
     r"\b(?:ive|ill|i (?:have|will|just|wont|remember|\w+ed|set|put|sent|made)|im (?:now )?\w+ing|let me(?! know))\b"
@@ -41,10 +40,6 @@ def is_question(text: str) -> bool:
     return text.rstrip().endswith("?") or bool(_QUESTION.search(" ".join(words(text))))
 
 
-def is_correction(text: str) -> bool:
-    return bool(_CORRECTION.search(" ".join(words(text))))
-
-
 def speaks_of_a_deed(sentence: str) -> bool:
     return bool(_DEED.search(" ".join(words(sentence))))
 
@@ -58,10 +53,9 @@ def forbidden(text: str) -> str:
     return " ".join(_PROHIBITION.findall(" ".join(words(text))))
 
 
-def last_clause(text: str) -> str:
-    """What follows the last "and" or "then", if there is one."""
-    *first, last = _JOINING.split(text)
-    return last if first else ""
+def clauses(text: str) -> list[str]:
+    """The text, cut before each "and" or "then"."""
+    return _JOINING.split(text)
 
 
 def tells_of_the_past(text: str) -> bool:

@@ -3,34 +3,41 @@
 import json
 import math
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-from deftool.assistant.language.cues import last_clause
-from deftool.assistant.models.local.choice import rank
+from deftool.assistant.language.cues import clauses
+from deftool.assistant.models.local.effects import MAY_ANSWER, READS, Effects
 from deftool.assistant.models.local.grammar import arguments_grammar
-from deftool.assistant.models.local.grounding import ValueSources, dropped, stems, unexplained, written
+from deftool.assistant.models.local.grounding import ValueSources, dropped
 from deftool.assistant.models.local.notation import choices, read_arguments, write_call
 from deftool.assistant.models.local.plan import CANNOT, CHAT
+from deftool.assistant.models.local.ranking import rank
 from deftool.assistant.models.local.server import CutOff, Filled, LlamaServer, Prompt, Token
 from deftool.core import Call, Tool
-from deftool.search import STOP_WORDS, tool_text
+from deftool.search import tool_text
 
 WAIT = "wait"
 MOST_CALLS = 8
 ARGUMENT_TOKENS = 500
+EXPECTED = 10  # How much likelier it is that an answer is for the tool that asked.
 _TAKES_A_DATE = re.compile(r"\bdate|YYYY", re.I)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Proposal:
-    """`odds` is the probability that the model gave the tool, and `sureness` the one that it gave each argument."""
+    """A call with the probabilities that the model gave its tool and each argument, and that it changes nothing."""
 
     tool: Tool
     call: Call
     odds: float
     sureness: Mapping[str, float]
+    harmless: float
+
+    @property
+    def acts(self) -> bool:
+        return self.harmless < READS
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,19 +47,41 @@ class CallLine:
     proposals: Sequence[Proposal] = ()
     ending: str = ""
     passed_over: bool = False  # A call that changes something was proposed and dropped.
+    corrects: bool = False  # The calls change what the turn before did.
     in_doubt: bool = False  # The user may not want the calls, and has to be asked.
     odds: Mapping[str, float] = field(default_factory=dict)  # Of each name, for the first call.
+
+    @property
+    def acts(self) -> bool:
+        return any(each.acts for each in self.proposals)
+
+    @property
+    def may_answer(self) -> bool:
+        """Whether it may be run for a mere question."""
+        return all(each.harmless > MAY_ANSWER for each in self.proposals)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Caller:
-    """`prompt` ends where the line of calls starts."""
+    """`history` ends where the running turn starts, and `turn` is that turn up to where the line of calls starts."""
 
     server: LlamaServer
-    prompt: Prompt
+    effects: Effects
+    history: Prompt
+    turn: str
     tools: Mapping[str, Tool]
     text: str
     sources: ValueSources
+
+    @property
+    def prompt(self) -> Prompt:
+        return self.history + self.turn
+
+    async def first_thought(self, expected: Collection[str] = ()) -> CallLine:
+        """The line that the model writes by itself, with a nudge towards any `expected` tools."""
+        odds = await self.odds()
+        name = max(odds, key=lambda name: odds[name] * (EXPECTED if name in expected else 1), default=CANNOT)
+        return replace(await self.write(name, odds.get(name, 0)), odds=odds)
 
     async def odds(self, names: Sequence[str] | None = None) -> dict[str, float]:
         """For the first call, best first. Without `names`, they are the tools' and the two ways out."""
@@ -63,7 +92,7 @@ class Caller:
         proposals: list[Proposal] = []
         prompt, line = self.prompt, "Call:"
         while tool := self.tools.get(name):
-            if prompt is self.prompt and _TAKES_A_DATE.search(f"{tool_text(tool).parameters} {tool.parameters}"):
+            if not proposals and _TAKES_A_DATE.search(f"{tool_text(tool).parameters} {tool.parameters}"):
                 # The model is bad at calendars. Only tools that take a date pay for reading one.
                 days = {"today": self.sources.today, **self.sources.days}
                 prompt += await self.server.defuse(f"Dates: {', '.join(f'{a} is {b}' for a, b in days.items())}\n")
@@ -72,30 +101,31 @@ class Caller:
                 filled = await self.server.fill(prompt + f"{line} {name}{start}", grammar, limit=ARGUMENT_TOKENS)
             except CutOff:
                 return CallLine(proposals=proposals, ending=CANNOT)
-            proposal = _read(tool, odds, start, filled)
-            if any(proposal.call == each.call for each in proposals):
+            call, sureness = _read(tool, start, filled)
+            if any(call == each.call for each in proposals):
                 return CallLine(proposals=proposals)
-            proposals.append(proposal)
+            harmless = await self.effects.harmless(tool, call)
+            proposals.append(Proposal(tool=tool, call=call, odds=odds, sureness=sureness, harmless=harmless))
             waits = filled.line_ended and filled.text.endswith(";")
-            has_numbers_left = waits and dropped(self.text, [each.call for each in proposals], self.sources)
-            goes_on = not filled.line_ended or has_numbers_left or self._leaves_a_clause(proposals)
-            if not goes_on or len(proposals) == MOST_CALLS:
-                return CallLine(proposals=proposals, ending=WAIT if waits else "")
-            line += await self.server.defuse(f" {write_call(proposal.call)};")
+            ended = CallLine(proposals=proposals, ending=WAIT if waits else "")
+            if len(proposals) == MOST_CALLS or (filled.line_ended and not self._may_want_another(ended)):
+                return ended
+            line += await self.server.defuse(f" {write_call(call)};")
             ranked = await rank(self.server, prompt + line, [*self.tools, CHAT, CANNOT])
             name, odds = next(iter(ranked.items()), (CANNOT, 0))
-            if waits and name != tool.name:  # The same tool again, for other values, has nothing to wait for.
-                return CallLine(proposals=proposals, ending=WAIT)
+            if filled.line_ended and name != tool.name:
+                return ended
         return CallLine(proposals=proposals, ending=name)
 
-    def _leaves_a_clause(self, proposals: Sequence[Proposal]) -> bool:
-        """The model tends to stop after the first of two requests."""
-        clause, (first, *others) = last_clause(self.text), proposals
-        is_served = others or stems(clause, STOP_WORDS) & stems(written([first.call]))
-        return not is_served and len(unexplained(clause, [first.call], [first.tool])) > 1
+    def _may_want_another(self, line: CallLine) -> bool:
+        """Asked to look at several things, the model often stops early, or waits for a result that it does not need."""
+        has_numbers_left = dropped(self.text, [each.call for each in line.proposals], self.sources)
+        is_list = len(clauses(self.text)) > 1 or ". " in self.text
+        return line.may_answer and is_list and bool(has_numbers_left or line.ending == WAIT)
 
 
-def _read(tool: Tool, odds: float, start: str, filled: Filled) -> Proposal:
+def _read(tool: Tool, start: str, filled: Filled) -> tuple[Call, dict[str, float]]:
+    """The call, and how sure the model was of each argument."""
     text, arguments, sureness = start + filled.text, {}, {}
     for key, value, place in read_arguments(text, tool.parameters):
         tokens = list(_tokens_at(place, len(start), filled.tokens))
@@ -104,7 +134,7 @@ def _read(tool: Tool, odds: float, start: str, filled: Filled) -> Proposal:
         else:
             shares = (token.probability for _, token in tokens)
         arguments[key], sureness[key] = value, math.prod(shares)
-    return Proposal(tool=tool, call=Call(name=tool.name, arguments=arguments), odds=odds, sureness=sureness)
+    return Call(name=tool.name, arguments=arguments), sureness
 
 
 def _tokens_at(place: slice, at: int, tokens: Sequence[Token]) -> Iterator[tuple[int, Token]]:

@@ -26,6 +26,10 @@ class Check:
     examples: Sequence[tuple[str, ...]]
     as_chat: bool = False
 
+    @property
+    def answers(self) -> list[str]:
+        return list(dict.fromkeys(example[-1] for example in self.examples))
+
     async def prompt(self, server: LlamaServer, asked: str = "") -> Prompt:
         shown = (f"{self.form.format(*texts)}{answer}" for *texts, answer in self.examples)
         lesson = ("\n\n" if self.as_chat else "\n").join([f"{self.rule}\n", *shown, ""])
@@ -38,15 +42,15 @@ class Check:
         tokens = (await server.next_tokens(await self.prompt(server, asked))).items()
         starts = [(start, p) for token, p in tokens if len(start := token.strip().lower()) > 1]
         found = {
-            answer: 1e-9 + sum(p for start, p in starts if answer.lower().startswith(start))
-            for *_, answer in self.examples
+            answer: 1e-9 + sum(p for start, p in starts if answer.lower().startswith(start)) for answer in self.answers
         }
         return {answer: probability / sum(found.values()) for answer, probability in found.items()}
 
 
 KIND = Check(
-    rule="Sort messages to a voice assistant. A request wants it to do or note something now. A question only wants "
-    "an answer. A remark is chat, an opinion, something about the past, or says what not to do.",
+    rule="Sort messages to a voice assistant. A request wants it to do or note something now. A correction changes "
+    "a value in what it has just done. A question only wants an answer. A remark is chat, an opinion, something about "
+    "the past, or says what not to do.",
     form='"{}" = ',
     examples=[
         ("could you let Sam borrow it?", "request"),
@@ -54,57 +58,68 @@ KIND = Check(
         ("sauna to 80", "request"),
         ("we played squash at 6 on Monday", "remark"),
         ("did you stop the pump?", "question"),
+        ("no, I meant 7", "correction"),
         ("don't start the pump", "remark"),
         ("I need a court for Friday", "request"),
         ("should I heat the sauna to 90?", "question"),
         ("please, do not ever renew it", "remark"),
-        ("got any thrillers?", "request"),
+        ("Jo wants to know if we've any thrillers in", "question"),
         ("oh and Emma too", "request"),
+        ("it's come back, so you can scrub that", "request"),
         ("ayer reservé una pista", "remark"),
         ("it's boiling in here, kill the heater", "request"),
-        ("morning!", "remark"),
+        ("hmm, 85 actually", "correction"),
+        ("morning! bit chilly in here", "remark"),
         ("bear in mind that Jo has the key", "request"),
-        ("is it bad to leave the pump on all night", "question"),
-        ("no, I meant 7", "request"),
+        ("how are we off for towels", "question"),
         ("my brother booked a court for 9", "remark"),
         ("alza la sauna a novanta", "request"),
         ("no need to renew it", "remark"),
+        ("lorry's here, sign for the towels", "request"),
+        ("non, plutôt jeudi", "correction"),
         ("right, keep going", "request"),
         ("what if I lent it to Jo", "question"),
+        ("oh no, stop it", "request"),
+        ("remind me who had Faust", "question"),
         ("bung two towels on my tab", "request"),
-        ("Leih Faust aus", "request"),
         ("the pool was at 26 all week", "remark"),
+        ("hang on, make that squash", "correction"),
         ("Ist die Sauna schon heiß?", "question"),
+        ("Leih Faust aus", "request"),
         ("ok", "remark"),
         ("am I allowed to book for 6?", "question"),
     ],
 )
+# Shown only the tool, the model refuses much loose speech. The call shows it how the words were understood.
 FIT = Check(
     rule="A voice assistant picked a tool for a request. Is it the right tool? People speak loosely, but it must be "
     "the same action on the same kind of thing. Answer right or wrong.",
-    form='Tool: {}\nRequest: "{}"\n',
+    form='Request: "{}"\nTool: {}\nCall: {}\n',
     as_chat=True,
     examples=[
-        ("Heat the sauna.", "fire up the sauna", "Right"),
-        ("Heat the sauna.", "heat my lunch", "Wrong"),
-        ("Reserve a tennis court.", "book me a taxi", "Wrong"),
-        ("Start or stop the pool's pump.", "kill the pump, it's noisy", "Right"),
-        ("Lend a book to a member.", "Leih Faust aus", "Right"),
-        ("Start or stop the pool's pump.", "drain the pool", "Wrong"),
-        ("Find the area of a circle.", "What is the volume of a ball of radius 3?", "Wrong"),
-        ("Read the sauna's temperature.", "is it hot in there yet", "Right"),
-        ("Lend a book to a member.", "buy me Emma", "Wrong"),
-        ("Reserve a tennis court.", "I fancy a game on Friday", "Right"),
-        ("Start or stop the pool's pump.", "switch off the dryer", "Wrong"),
-        ("Open or close a window.", "let some air in", "Right"),
-        ("Open or close a window.", "clean the windows", "Wrong"),
-        ("Add something to a member's bill.", "bung two towels on my tab", "Right"),
+        ("fire up the sauna", "Heat the sauna.", "heat_sauna()", "Right"),
+        ("heat my lunch", "Heat the sauna.", "heat_sauna()", "Wrong"),
+        ("book me a taxi", "Reserve a tennis court.", "book_court()", "Wrong"),
+        ("what a racket, kill the pump", "Start or stop the pool's pump.", 'switch_pump(action="stop")', "Right"),
+        ("Leih Faust aus", "Lend a book to a member.", 'lend_book(title="Faust")', "Right"),
+        ("drain the pool", "Start or stop the pool's pump.", 'switch_pump(action="start")', "Wrong"),
+        ("What is the volume of a ball of radius 3?", "Find the area of a circle.", "circle_area(radius=3)", "Wrong"),
+        ("how are we off for Emma", "Copies on the shelves.", 'copies(title="Emma")', "Right"),
+        ("buy me Emma", "Lend a book to a member.", 'lend_book(title="Emma")', "Wrong"),
+        ("I fancy a game on Friday", "Reserve a tennis court.", 'book_court(when="Friday")', "Right"),
+        ("switch off the dryer", "Start or stop the pool's pump.", 'switch_pump(action="stop")', "Wrong"),
+        ("water's gone green, give it 40", "Put chlorine in the pool.", "dose_pool(grams=40)", "Right"),
+        ("let Jo know the pump is fixed", "Text a member.", 'text(to="Jo", text="the pump is fixed")', "Right"),
+        ("give Jo a ring", "Text a member.", 'text(to="Jo")', "Wrong"),
+        ("stick him on Monday's instead", "Add a player to a team.", 'join(player="Max", team="Monday")', "Right"),
+        ("clean the windows", "Open or close a window.", 'move_window(to="open")', "Wrong"),
+        ("bung two towels on my tab", "Add something to a member's bill.", 'charge(item="towel", count=2)', "Right"),
     ],
 )
 TOPIC = Check(
-    rule="Sort questions to a voice assistant. A private one asks for something about the user's own life that they "
-    "may once have told it. A public one asks for a fact that is in an encyclopedia. A live one "
-    "asks how something stands right now. All else is chat.",
+    rule="Sort messages to a voice assistant. A private one asks for something about the user's own life that they "
+    "may once have told it. A public one asks for a fact that is in an encyclopedia. A live one asks how something "
+    "stands right now. An errand needs more than words. All else is chat.",
     form='"{}" = ',
     examples=[
         ("what size shoe is Mia?", "private"),
@@ -114,7 +129,9 @@ TOPIC = Check(
         ("should I heat the sauna to 90?", "chat"),
         ("is the pump running?", "live"),
         ("tell me about the Nile", "public"),
+        ("bung the kettle on", "errand"),
         ("does Jo take sugar", "private"),
+        ("make up a rhyme about squash", "chat"),
         ("what if I lent it to Jo", "chat"),
         ("Wie hoch ist der Ätna?", "public"),
         ("how do I open the locker again", "private"),
@@ -122,6 +139,7 @@ TOPIC = Check(
         ("did you book the court?", "chat"),
         ("how many swimmers have we had today", "live"),
         ("what are you good at", "chat"),
+        ("can you ring the plumber?", "errand"),
         ("how often should you clean a pool", "chat"),
         ("quand est l'anniversaire de Sam ?", "private"),
     ],
@@ -141,6 +159,9 @@ EFFECT = Check(
         ("radio", "Plays a station.", "acts"),
         ("loans", "Returns everything on the list of loans.", "reads"),
         ("return_book", "Takes a book off the list of loans.", "acts"),
+        ("solve_anagram", "Solves an anagram.", "reads"),
+        ("notify", "Tell all members something.", "acts"),
+        ("rank_players", "Sorts players by their scores.", "reads"),
         ("collect_fee", "Take a member's fee.", "acts"),
         ("swim_pace", "Predict a swimmer's time, or split it into laps.", "reads"),
         ("towel_delivery", "Count in towels that have arrived.", "acts"),

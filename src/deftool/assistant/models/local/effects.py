@@ -9,11 +9,12 @@ from deftool.core import Call, Tool
 from deftool.search import STOP_WORDS, tool_text
 
 # How programmers start the name of a function that changes nothing, and of one that does.
-READING = frozenset(words("get list read show find search lookup status calculate calc compute count estimate"))
+READING = frozenset(words("get list read show find search lookup status calculate calc compute estimate"))
 ACTING = frozenset(words("set add create send delete remove update cancel start stop play turn switch save log book"))
-# How the description of a function that changes nothing may start.
-TELLING = frozenset(words("how what when where which who retrieve fetch look convert determine predict work total"))
-HARMLESS = 0.9  # To take a tool that acts for one that reads is the dangerous mistake.
+# How only the description of one that changes nothing starts. "Count in a delivery" and "Convert a file" do not say.
+TELLING = frozenset(words("how what when where which who retrieve determine predict calculate compute estimate"))
+READS = 0.9  # To take a tool that acts for one that reads is the dangerous mistake.
+MAY_ANSWER = 0.6  # A tool that the model chose to answer a question is likelier to be one that reads.
 CHANGING = frozenset(words("change update edit modify reschedule correct amend"))
 ADDING = frozenset(words("add create new send take book log record order pay transfer print feed sell make post"))
 
@@ -23,24 +24,25 @@ class Effects:
 
     def __init__(self, server: LlamaServer) -> None:
         self._server = server
-        self._acts: dict[tuple[str, str], bool] = {}
+        self._harmless: dict[tuple[str, str], float] = {}
 
-    async def acts(self, tool: Tool, call: Call | None = None) -> bool:
+    async def harmless(self, tool: Tool, call: Call | None = None) -> float:
+        """The probability that it changes nothing."""
         if "read_only" in tool.hints or tool.confirm:
-            return not tool.hints.get("read_only")
+            return float(bool(tool.hints.get("read_only")))
         name = words(tool_text(tool).name)
         # One function may do several jobs, as `notes(action="list")` does.
         modes = [call.arguments.get(key) for key in ("action", "operation")] if call else []
         if any(isinstance(mode, str) and mode.lower() in READING for mode in modes):
-            return False
+            return 1
         if name and name[0] in ACTING | ADDING | CHANGING:
-            return True
+            return 0
         opening = [word.removesuffix(end) for word in words(tool.description)[:1] for end in ("s", "es")]
-        if (set(name[:1]) & READING or set(opening) & (READING | TELLING)) and not {"and", "or"} & set(name):
-            return False
-        if (key := (tool.name, write_purpose(tool))) not in self._acts:
-            self._acts[key] = (await EFFECT.ask(self._server, *key))["reads"] < HARMLESS
-        return self._acts[key]
+        if (set(name[:1]) & READING or set(opening) & TELLING) and not {"and", "or"} & set(name):
+            return 1
+        if (key := (tool.name, write_purpose(tool))) not in self._harmless:
+            self._harmless[key] = (await EFFECT.ask(self._server, *key))["reads"]
+        return self._harmless[key]
 
 
 def is_changer(tool: Tool) -> bool:

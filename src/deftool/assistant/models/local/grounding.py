@@ -16,7 +16,7 @@ from deftool.assistant.language.amounts import (
     with_numerals,
 )
 from deftool.assistant.language.times import WEEKDAYS
-from deftool.assistant.language.words import words
+from deftool.assistant.language.words import unaccented, words
 from deftool.core import Call, Result, Tool
 from deftool.search import STOP_WORDS, tool_text
 
@@ -25,7 +25,8 @@ DATE = re.compile(r"\d{4}-\d\d-\d\d")
 CLOCK = re.compile(r"(?<![\d:+-])(\d\d?):(\d\d)(?::\d\d)?(?:Z|[+-]\d\d:\d\d)?")
 # Stop words are those that a call need not account for, less the ones that make a sentence a question or a report.
 FILLER = STOP_WORDS - set(words("is are was were been do does did i we what which who how should if")) | {"on"}
-LATER = {"tomorrow", "tonight", "every", "daily", "later", "weekdays", *WEEKDAYS}
+TOMORROW = ("tomorrow", "demain", "manana", "morgen", "domani", "amanha")
+LATER = {*TOMORROW, "tonight", "every", "daily", "later", "weekdays", *WEEKDAYS}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,12 +35,17 @@ class ValueSources:
 
     asked: str  # The request, and those before it that ended in a question, with the questions.
     results: str = ""  # Of this turn.
-    earlier: str = ""  # The turns before those, if the request leans on them.
+    before: str = ""  # The turns before those.
+    follows_up: bool = False  # The request leans on them.
     today: date
+
+    @property
+    def earlier(self) -> str:
+        return self.before if self.follows_up else ""
 
     @cached_property
     def days(self) -> dict[str, date]:
-        return days_named(self.asked, self.today)
+        return days_named(unaccented(self.asked), self.today)
 
     @cached_property
     def numbers(self) -> set[float]:
@@ -115,7 +121,13 @@ def dropped(request: str, calls: Iterable[Call], sources: ValueSources) -> str:
             # Without a unit, "one" is seldom an amount: "this one", "un taxi".
             if not numerals(amount[0]) & (used if in_other_units(amount[0]) else used | {1}):
                 return amount[0]
-    later = [word for word in words(request) if word in LATER and not stems(word) <= stems(values)]
+    # "Demain" may have been written as "tomorrow".
+    kept = days_named(values, sources.today).values()
+    later = [
+        word
+        for word in words(request)
+        if word in LATER and not stems(word) <= stems(values) and sources.days.get(word) not in kept
+    ]
     return "" if DATE.search(values) and "every" not in later else " ".join(later)
 
 

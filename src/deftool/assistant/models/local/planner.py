@@ -5,13 +5,13 @@ from dataclasses import replace
 from datetime import date
 
 from deftool.assistant.language.answers import is_yes
-from deftool.assistant.language.cues import has_condition, is_correction, is_question, last_clause, leans_on_earlier
+from deftool.assistant.language.cues import clauses, has_condition, is_question, leans_on_earlier
 from deftool.assistant.language.words import words
 from deftool.assistant.models.base import Request
 from deftool.assistant.models.local import grounding
 from deftool.assistant.models.local.caller import WAIT, Caller, CallLine
 from deftool.assistant.models.local.checks import AGREEMENT, LIKELY, SURE
-from deftool.assistant.models.local.effects import Effects, changes_what_it_made, is_changer, is_repeatable
+from deftool.assistant.models.local.effects import Effects
 from deftool.assistant.models.local.grounding import ValueSources
 from deftool.assistant.models.local.intent import Intent
 from deftool.assistant.models.local.notation import one_line, write_tool
@@ -26,14 +26,13 @@ from deftool.assistant.models.local.prompts import (
 )
 from deftool.assistant.models.local.server import CALLING_SLOT, LlamaServer, Prompt
 from deftool.assistant.models.local.values import vet, with_dropped
-from deftool.core import Call
+from deftool.core import Call, Tool
 from deftool.search import STOP_WORDS
 
 FOUND_TOOLS = 4  # Tools found by search are read anew each turn, at about two seconds each.
 MOST_ROUNDS = 4
 FRAGMENT_WORDS = 2  # So short a request, as in "Tom" or "about 30", can only go on from the turn before.
 ANSWER_WORDS = 4
-EXPECTED = 4  # How much likelier it is that a short answer is for the tool that asked.
 
 
 class Planner:
@@ -57,54 +56,36 @@ class Planner:
             return replace(plan_of(turn[-2]) or Plan(), calls=(), goes_on=False)
         caller = Caller(
             server=self._server,
-            prompt=await self.prompt(request, earlier) + await self._server.defuse(write_turn(turn, running=True)),
+            effects=self._effects,
+            history=await self.prompt(request, earlier),
+            turn=await self._server.defuse(write_turn(turn, running=True)),
             tools={tool.name: tool for tool in request.tools[: request.fixed_tools + FOUND_TOOLS]},
             text=turn[0].text,
             sources=_sources(earlier, turn),
         )
+        worked = [call.name for each in earlier[-1:] for message in each for call, r in message.results if r.ok]
+        just_used = [caller.tools[name] for name in worked if name in caller.tools]
         if len(turn) > 1:
-            line = await _first_thought(caller)
+            line = await caller.first_thought()
         elif earlier and question_in(earlier[-1]):
-            if isinstance(answered := await self._answered(caller, earlier[-1], turn[0].text), Plan):
+            if isinstance(answered := await self._answered(caller, earlier[-1], just_used), Plan):
                 return answered
             line = answered
         else:
-            line = await _first_thought(caller)
-            mended = (
-                await self._corrected(caller, earlier[-1], line) if earlier and is_correction(caller.text) else None
-            )
-            line = mended or await self._intent(caller, caller.text).judge(line)
-        return await self._vetted(line, caller.sources, turn)
+            line = await Intent(caller, caller.text, just_used).judge(await caller.first_thought())
+        sources = replace(caller.sources, follows_up=True) if line.corrects else caller.sources
+        return await self._vetted(line, sources, turn)
 
-    def _intent(self, caller: Caller, text: str) -> Intent:
-        return Intent(caller, self._effects, text, follows_up=bool(caller.sources.earlier))
-
-    async def _corrected(self, caller: Caller, before: Turn, line: CallLine) -> CallLine | None:
-        """A correction changes what was just done. It must not do it a second time."""
-        done = [call.name for message in before for call, result in message.results if result.ok]
-        if not (tool := caller.tools.get(done[-1]) if done else None) or not await self._effects.acts(tool):
-            return None
-        changers = [name for name, other in caller.tools.items() if changes_what_it_made(other, tool)]
-        first = line.proposals[0].tool if line.proposals else None
-        # "No worries" corrects nothing, and "make it warmer" may be about something else.
-        if not first or not (first is tool or first.name in changers or is_changer(first)):
-            return None
-        odds = await caller.odds(changers) if changers else {}
-        name = next(iter(odds), changers[0] if changers else tool.name)
-        if first.name != name:
-            line = await caller.write(name, 1)
-        return replace(line, in_doubt=not (changers or is_repeatable(tool)))
-
-    async def _answered(self, caller: Caller, asking: Turn, text: str) -> Plan | CallLine:
+    async def _answered(self, caller: Caller, asking: Turn, just_used: Sequence[Tool]) -> Plan | CallLine:
         """The user may say yes or no, give what was asked for, or move on to something else."""
-        waiting = plan_of(asking[-1]) or Plan()
+        waiting, text = plan_of(asking[-1]) or Plan(), caller.text
         answer = {"yes": 1.0, "no": 0.0} if is_yes(text) else await AGREEMENT.ask(self._server, text)
         if answer["yes"] > SURE and waiting.held and not waiting.missing:
             return Plan(calls=(waiting.held,))
         asked_by = _asked_about(asking)
         if answer["no"] > SURE and asked_by:
             return Plan(declined=True)
-        line = await _first_thought(caller, {call.name for call in asked_by if len(words(text)) <= ANSWER_WORDS})
+        line = await caller.first_thought([call.name for call in asked_by if not is_question(text)])
         for first in line.proposals[:1]:
             if answer["no"] > LIKELY and any(call.name == first.tool.name for call in asked_by):
                 return Plan(declined=True)
@@ -114,22 +95,23 @@ class Planner:
                 text = question_in(asking).replace("?", ".")
                 if grounding.stems(first.tool.name) & grounding.stems(text):
                     return line
-        return await self._intent(caller, text).judge(line)
+        return await Intent(caller, text, just_used).judge(line)
 
     async def _vetted(self, line: CallLine, sources: ValueSources, turn: Turn) -> Plan:
         text, made = turn[0].text, [replace(call, id="") for message in turn for call in message.calls]
-        has_a_rest = bool(made or not line.proposals or last_clause(text) or "," in text)
+        has_parts = len(clauses(text)) > 1 or "," in text
+        has_a_rest = has_parts or not (made or line.proposals)
         plan = Plan(
             cannot=line.ending == CANNOT and has_a_rest, goes_on=line.ending == WAIT, passed_over=line.passed_over
         )
         has_read = False
         for proposal in (each for each in line.proposals if each.call not in made):
-            acts = await self._effects.acts(proposal.tool, proposal.call)
-            vetted = await vet(self._server, proposal, sources, acts=acts)
+            acts = proposal.acts
+            vetted = await vet(self._server, proposal, sources)
             if has_read and (acts or not vetted.is_complete):  # It may depend on what is being read.
                 return replace(plan, goes_on=not plan.held, cannot=False)
             if (made or plan.calls) and proposal.odds < SURE and not grounding.names(text, proposal.tool):
-                return replace(plan, goes_on=False, cannot=acts)
+                return replace(plan, goes_on=False, cannot=acts and has_parts)
             call, others = vetted.call, [each.call for each in line.proposals if each is not proposal]
             is_whole = not (plan.goes_on or plan.cannot or made)
             if dropped := grounding.dropped(text, [call, *others], sources) if is_whole else "":
@@ -138,7 +120,8 @@ class Planner:
             # The model acts whether or not a condition holds.
             is_conditional = acts and has_condition(text) and not has_condition(grounding.written([call]))
             if vetted.is_complete and not (dropped or is_conditional or line.in_doubt):
-                plan, has_read = replace(plan, calls=(*plan.calls, call)), has_read or not acts
+                plan = plan if call in plan.calls else replace(plan, calls=(*plan.calls, call))
+                has_read |= not acts
             elif not plan.held:  # One question at a time.
                 plan = replace(plan, held=call, dropped=dropped, goes_on=False)
         return plan
@@ -153,12 +136,6 @@ def _is_over(turn: Turn) -> bool:
     can_mend = errors == ["invalid_arguments"] and any(result.error for _, result in rounds[-1])
     goes_on = (plan_of(turn[-2]) or Plan()).goes_on and not errors
     return len(rounds) >= MOST_ROUNDS or not (can_mend or goes_on)
-
-
-async def _first_thought(caller: Caller, expected: set[str] | None = None) -> CallLine:
-    odds = await caller.odds()
-    name = max(odds, key=lambda name: odds[name] * (EXPECTED if name in (expected or ()) else 1), default=CANNOT)
-    return replace(await caller.write(name, odds.get(name, 0)), odds=odds)
 
 
 def _asked_about(turn: Turn) -> list[Call]:
@@ -189,8 +166,8 @@ def _sources(earlier: Sequence[Turn], turn: Turn) -> ValueSources:
         asked = f"{before} {'' if ' or ' in question else question} {asked}"
         follows_up = leans_on_earlier(before) or leans_on_earlier(turn[0].text)
     results = " ".join(result.text for message in turn for _, result in message.results)
-    known = " ".join(map(_all_text, remembered(earlier))) if follows_up else ""
-    return ValueSources(asked=asked, results=results, earlier=known, today=date.today())
+    known = " ".join(map(_all_text, remembered(earlier)))
+    return ValueSources(asked=asked, results=results, before=known, follows_up=follows_up, today=date.today())
 
 
 def _all_text(turn: Turn) -> str:

@@ -160,6 +160,8 @@ class Talker:
         stands_alone = not self._reword if result.ok else result.error == "failed" and result.text[-1:] in ".?!"
         if stands_alone and _is_prose(result.text):
             return sentence(result.text.strip())
+        if result.ok and not (self._reword or call.arguments) and _is_listing(result.text):
+            return sentence(", ".join(from_json(result.text)))
         language = await self._language(turn)
         if result.error == "denied":
             return REPLIES[language].left_it
@@ -222,6 +224,12 @@ def _is_prose(text: str) -> bool:
     is_data = re.match(r"[{\[<]|\w+(?:Error|Exception)\b", text) or "\n" in text.strip()
     fewest_words = 1 if text.endswith(".") else 2
     return len(text) <= SENTENCE_CHARACTERS and not is_data and len(re.findall(r"[^\W\d]+", text)) >= fewest_words
+
+
+def _is_listing(text: str) -> bool:
+    """Whether a result is a few pieces of text, which read out well as they are."""
+    items = _data(text) if len(text) <= SENTENCE_CHARACTERS else None
+    return bool(items) and isinstance(items, list) and all(isinstance(item, str) for item in items)
 
 
 def _data(text: str) -> Any:

@@ -1,5 +1,6 @@
 """Which of a proposed call's arguments the user gave, and which are the model's guesses."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
@@ -32,7 +33,7 @@ class Vetted:
     is_complete: bool
 
 
-async def vet(server: LlamaServer, proposal: Proposal, sources: ValueSources, *, acts: bool) -> Vetted:
+async def vet(server: LlamaServer, proposal: Proposal, sources: ValueSources) -> Vetted:
     """A guess gets a second reading. If it stays one and its parameter is optional, the default holds."""
     schema, unsure = proposal.tool.parameters, False
     arguments: dict[str, Any] = {}
@@ -41,16 +42,16 @@ async def vet(server: LlamaServer, proposal: Proposal, sources: ValueSources, *,
         if value in (None, "", []) or (not is_required and value == schema["properties"][key].get("default")):
             arguments |= {key: None} if is_required else {}
             continue
-        origin = (_origin_of_choice if choices(schema["properties"][key]) else _origin)(proposal, key, sources, acts)
+        origin = (_origin_of_choice if choices(schema["properties"][key]) else _origin)(proposal, key, sources)
         if origin != "given":
             candidates = _candidates(proposal, key, sources)
             reading, probability = await reread(server, proposal.tool, key, sources.asked, candidates)
-            # Between choices, the two readings have to agree, or the second has to be the surer.
-            disagrees = reading != value and choices(schema["properties"][key])
-            if reading is not None and probability > (max(LIKELY, proposal.sureness[key]) if disagrees else READ):
+            # Between choices it leans to the first, so it only finds one that was named, or bears out a needed one.
+            is_sound = stems(spaced(str(reading))) <= stems(sources.asked) or (reading == value and is_required)
+            if reading is not None and probability > READ and (is_sound or not choices(schema["properties"][key])):
                 value, origin = reading, "given"
         if origin == "given" or (origin == "unsure" and is_required):
-            arguments[key], unsure = value, unsure or (origin == "unsure" and acts)
+            arguments[key], unsure = value, unsure or (origin == "unsure" and proposal.acts)
         elif is_required:
             arguments[key] = None
     left_open = [key for key, value in arguments.items() if value is None]
@@ -60,6 +61,9 @@ async def vet(server: LlamaServer, proposal: Proposal, sources: ValueSources, *,
 
 async def with_dropped(server: LlamaServer, tool: Tool, call: Call, dropped: str, sources: ValueSources) -> Call:
     """The call with an amount or a time that it had left out, if one of its unused parameters is for that."""
+    has_a_count = any(re.search("integer|number", str(part)) for part in tool.parameters.get("properties", {}).values())
+    if not has_a_count and (counted := _with_quantities(call, sources.asked)):
+        return counted
     numbers = amounts(dropped) | in_other_units(dropped)
     offers: dict[str, Sequence[Any]] = {
         "string": [span for span in spans(sources.asked) if stems(with_numerals(span)) & stems(dropped.split()[0])],
@@ -76,6 +80,20 @@ async def with_dropped(server: LlamaServer, tool: Tool, call: Call, dropped: str
         if reading is not None and probability > 2 * READ:
             return replace(call, arguments={**call.arguments, key: reading})
     return call
+
+
+def _with_quantities(call: Call, said: str) -> Call | None:
+    """The call with the quantities that were said of its items, as in "six eggs" and "two tins of beans"."""
+
+    def whole(item: Any) -> Any:
+        found = re.search(rf"(\S+) (?:\S+ of )?{re.escape(str(item))}\b", said, re.I)
+        return found[0] if found and isinstance(item, str) and numerals(with_numerals(found[1])) else item
+
+    arguments = {
+        key: list(map(whole, value)) if isinstance(value, list) else whole(value) if key == "item" else value
+        for key, value in call.arguments.items()
+    }
+    return replace(call, arguments=arguments) if arguments != call.arguments else None
 
 
 def _candidates(proposal: Proposal, key: str, sources: ValueSources) -> list[Any]:
@@ -112,16 +130,16 @@ def _may_say_a_choice(proposal: Proposal, key: str, sources: ValueSources) -> bo
     return bool(sources.days if is_day else _spare_words(proposal, key, sources))
 
 
-def _origin(proposal: Proposal, key: str, sources: ValueSources, acts: bool) -> Origin:
+def _origin(proposal: Proposal, key: str, sources: ValueSources) -> Origin:
     value, sureness = proposal.call.arguments[key], proposal.sureness[key]
     is_required = key in proposal.tool.parameters.get("required", ())
-    if not acts:  # A wrong look costs little, and "the capital of France" may rightly become "Paris".
+    if not proposal.acts:  # A wrong look costs little, and "the capital of France" may rightly become "Paris".
         if sources.give(value) or sureness > SURE:
             return "given"
         return "unsure" if sureness > UNLIKELY and not isinstance(value, int | float) else "guessed"
     if _is_step_taken_for_level(proposal, key, sources):
         return "guessed"
-    if replace(sources, earlier="").give(value):
+    if replace(sources, follows_up=False).give(value):
         # Text counts as said if most of its words were, and "page.pdf" is not said by "this page".
         is_shaky = isinstance(value, str) and sureness < UNLIKELY and not (is_required and len(value.split()) > 2)
         return "guessed" if is_shaky and not (is_required and value.casefold() in sources.asked.casefold()) else "given"
@@ -138,7 +156,7 @@ def _is_step_taken_for_level(proposal: Proposal, key: str, sources: ValueSources
     return bool(levels & steps(sources.asked)) and not takes_change
 
 
-def _origin_of_choice(proposal: Proposal, key: str, sources: ValueSources, acts: bool) -> Origin:
+def _origin_of_choice(proposal: Proposal, key: str, sources: ValueSources) -> Origin:
     """A choice may be said in other words, as "kill it" says "stop". But some word has to say it."""
     value: Any = proposal.call.arguments[key]
     sureness, said = proposal.sureness[key], stems(sources.asked)
@@ -148,7 +166,8 @@ def _origin_of_choice(proposal: Proposal, key: str, sources: ValueSources, acts:
     name = stems(spaced(key if isinstance(value, bool) else str(value)))
     if name <= said and (sureness > UNLIKELY or not isinstance(value, bool)):
         return "given"
-    if not acts or name <= stems(f"{sources.results} {sources.earlier}"):
+    if not proposal.acts:
         return "given" if sureness > LIKELY else "guessed"
-    is_said = _may_say_a_choice(proposal, key, sources) or isinstance(value, bool)
+    is_known = name <= stems(f"{sources.results} {sources.earlier}")
+    is_said = is_known or _may_say_a_choice(proposal, key, sources) or isinstance(value, bool)
     return "given" if sureness > CHOSEN and is_said else "guessed"
