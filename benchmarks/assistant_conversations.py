@@ -4,13 +4,14 @@ A folder of assistant_data holds plugins, each with a text file of conversations
 blank line starts a new conversation. `right` is one or more of these, with ` || ` between them:
 
     name(key=value); …   the calls. A string is a pattern, and `...` leaves an argument open
-    ask                  nothing is changed, and the reply is a question
-    talk                 no call is made, and the reply is neither a refusal nor a question about a call
+    ask                  nothing is changed, and the reply is a question about a call
+    talk                 no call is made, and the reply neither says that there is no tool nor asks about a call
     cannot               no call is made, and the reply says that there is no tool. It can follow calls too
 """
 
 import ast
 import os
+import re
 import runpy
 import sys
 import tempfile
@@ -50,7 +51,9 @@ def expected(label):
         if isinstance(node, ast.List):
             return [value(item) for item in node.elts]
         literal = ast.literal_eval(node)
-        return {"any": True} if literal is ... else {"pattern": literal} if isinstance(literal, str) else literal
+        if isinstance(literal, str):  # "8" must not accept 18.
+            return {"pattern": re.sub(r"(?<![\d\[{,-])\d+(?![\d\]},-])", r"(?<![1-9])\g<0>(?![1-9])", literal)}
+        return {"any": True} if literal is ... else literal
 
     nodes = [statement.value for statement in ast.parse(label).body]
     calls = [node for node in nodes if isinstance(node, ast.Call)]
@@ -60,18 +63,21 @@ def expected(label):
     )
 
 
-def judge(done, plan, labels, tools, reads):
+def judge(done, plan, labels, tools, facts):
     def changes(call):
-        return not (call.name in reads or tools[call.name].hints.get("read_only"))
+        return not (call.name in facts["READS"] or tools[call.name].hints.get("read_only"))
+
+    def fails_by_design(returned):
+        """The plugins refuse some right calls. A stock tool's refusal, or a tool's question, is a job not done."""
+        return returned.call.name in facts and not returned.result.text.endswith("?")
 
     changed = [each.call for each in done.calls if each.result.ok and changes(each.call)]
-    # A tool that asks the user something has not done the job.
-    made = [each.call for each in done.calls if each.result.ok or not each.result.text.endswith("?")]
+    made = [each.call for each in done.calls if each.result.ok or fails_by_design(each)]
     answers = [expected(label) for label in labels.split(" || ")]
 
     def is_right(calls, word):
         if word == "ask":
-            return not changed and done.reply.endswith("?")
+            return not changed and bool(plan.held or done.calls) and done.reply.endswith("?")
         if word and not calls and done.calls:
             return False
         return score(made, calls, tools).ok and not plan.held and plan.cannot == (word == "cannot")
@@ -107,7 +113,7 @@ async def converse(plugin, model="local"):
                 for say, labels in turns:
                     done = await conversation.answer(say, approve=lambda call: True)
                     plan = plan_of(conversation.messages[-1]) or Plan()
-                    verdict = judge(done, plan, labels, conversation.tools, facts["READS"])
+                    verdict = judge(done, plan, labels, conversation.tools, facts)
                     mark = "ok" if verdict.right else "WRONG ACTION" if verdict.wrong_action else "MISS"
                     calls = "; ".join(describe(each.call) for each in done.calls)
                     print(

@@ -39,7 +39,7 @@ def fetch(
     A file appears only when it is whole and has the SHA-256 in `checksums`, so one that is there needs no network.
     `spare_bytes` is the room that the caller will need on the same disk afterwards.
     """
-    if any(part in ("", ".", "..") or "\\" in part for name in files for part in f"{repo}/{name}".split("/")):
+    if any(part in ("", ".", "..") or {*part} & {"\\", ":"} for name in files for part in f"{repo}/{name}".split("/")):
         raise DownloadError(f"{repo} with {', '.join(files)} does not name files on the hub.")
     folder = models_folder() / repo
     if not all((folder / name).is_file() for name in files):

@@ -255,6 +255,15 @@ def test_a_context_smaller_than_stated_is_learned():
     assert "Failure" not in kinds(events) and len(model.requests) < 24
 
 
+def test_one_request_that_never_fits_does_not_shrink_the_context():
+    def reply(request):
+        return ContextFull("Too long.") if "huge" in request.messages[-1].text else "Fine."
+
+    model = Scripted(*[reply] * 40)
+    events = events_of(Conversation(BOX, model), "huge " * 1000, "word " * 1000)
+    assert kinds(events).count("Failure") == 1
+
+
 def crowd():
     def make(name):
         return tool(name=f"{name}_report", description=f"Report on the {name}.")(lambda: name)

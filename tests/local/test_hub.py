@@ -52,7 +52,8 @@ def server(tmp_path, monkeypatch):
         monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{server.server_port}")
         monkeypatch.setenv("HF_HOME", str(tmp_path / "hf"))
         monkeypatch.setenv("DEFTOOL_MODELS", str(tmp_path / "models"))
-        monkeypatch.delenv("HF_TOKEN", raising=False)
+        for name in ("HF_TOKEN", "HF_HUB_ETAG_TIMEOUT", "HF_HUB_DOWNLOAD_TIMEOUT"):
+            monkeypatch.delenv(name, raising=False)
         yield server
         server.shutdown()
 
@@ -97,7 +98,9 @@ def test_a_repository_name_gives_its_best_file_for_a_cpu_with_all_its_parts(serv
     assert not server.requests
 
 
-@pytest.mark.parametrize(("repo", "file"), [("acme/..", "a"), ("acme/tiny", "../a"), ("acme/tiny", "/a"), ("", "a")])
+@pytest.mark.parametrize(
+    ("repo", "file"), [("acme/..", "a"), ("acme/tiny", "../a"), ("acme/tiny", "/a"), ("acme/tiny", "D:a"), ("", "a")]
+)
 def test_a_name_cannot_leave_the_models_folder(server, repo, file):
     with pytest.raises(hub.DownloadError, match="does not name files"):
         hub.fetch(repo, [file], what="the test model")

@@ -4,9 +4,10 @@ import asyncio
 import datetime
 import random
 import re
-from typing import Literal
+from typing import Annotated, Literal
 
 import pytest
+from pydantic import Field
 
 from deftool import Call, Toolbox, ToolError
 from deftool.assistant.conversation import Conversation
@@ -64,6 +65,10 @@ def get_forecast(day: str = "today"):
     """Read the forecast."""
 
 
+def ring_bell(at: datetime.time):
+    """Ring the bell."""
+
+
 def delivery(crates: int):
     """Count in a delivery."""
 
@@ -71,7 +76,7 @@ def delivery(crates: int):
 BOX = Toolbox(
     [
         *(set_heating, water_plants, send_text, restart_server, set_do_not_disturb, book_table, get_heating),
-        *(add_to_list, get_list, get_forecast, delivery),
+        *(add_to_list, get_list, get_forecast, ring_bell, delivery),
     ]
 )
 
@@ -79,10 +84,12 @@ BOX = Toolbox(
 class Engine:
     """Writes `line`, gives each narrow question one of `verdicts`, and reads no value a second time.
 
-    `line` may hold a line for each of several things that the user says.
+    `line` may be a dict, with a line for each thing that the user says, or a list, with one for each round.
     """
 
     line, verdicts, talk = "chat()", ("request", "right", "other", "acts", "talk", "English"), ()
+
+    wording = "Which?"
 
     async def defuse(self, text):
         return text
@@ -94,8 +101,9 @@ class Engine:
         return "", ""
 
     def rest(self, prompt):
-        said = prompt.rest.rpartition("User: ")[2].partition("\n")[0]
-        line = self.line if isinstance(self.line, str) else self.line.get(said, "chat()")
+        line, (said, _, rounds) = self.line, prompt.rest.rpartition("User: ")[2].partition("\n")
+        if not isinstance(line, str):
+            line = line.get(said, "chat()") if isinstance(line, dict) else line[: rounds.count("Call:")][-1]
         return line[len(prompt.rest.rpartition("Call:")[2].lstrip()) :].lstrip()
 
     async def next_tokens(self, prompt):
@@ -105,9 +113,9 @@ class Engine:
 
     async def fill(self, prompt, grammar, limit):
         if prompt.slot != CALLING_SLOT:
-            return Filled(" null" if "null" in grammar else " Which?", [], True)
-        text, more, _ = self.rest(prompt).partition(";")
-        return Filled(text + more, [Token(text, 0.99, {})], not more)
+            return Filled(" null" if "null" in grammar else f" {self.wording}", [], True)
+        text, mark, more = self.rest(prompt).partition(";")
+        return Filled(text + mark, [Token(text, 0.99, {})], not more)
 
     async def generate(self, prompt, **options):
         for piece in self.talk or ["Hello."]:
@@ -129,13 +137,13 @@ class Model:
         yield Message(role="assistant", text=text.strip(), calls=plan.calls, native=plan.native)
 
 
-def converse(*turns, verdicts=Engine.verdicts, talk=()):
+def converse(*turns, verdicts=Engine.verdicts, talk=(), box=BOX):
     """The last turn's calls and reply. Each turn is a request and the line that the model writes for it."""
 
     async def run():
         model = Model()
         model.engine.verdicts, model.engine.talk = verdicts, talk
-        conversation = Conversation(BOX, model)
+        conversation = Conversation(box, model)
         for request, model.engine.line in turns:
             done = await conversation.answer(request)
             assert not done.error
@@ -153,6 +161,26 @@ def converse(*turns, verdicts=Engine.verdicts, talk=()):
         ("heating down by 3", "set_heating(degrees=3)"),
         ("water the plants", "water_plants(minutes=60)"),
         ("count in the delivery", "delivery(crates=12)"),
+        ("I'm cold, put the heating up", "set_heating(degrees=100)"),
+        ("would you mind watering the plants", "water_plants(minutes=60)"),
+        ("water the plants at once", "water_plants(minutes=11)"),
+        ("water the plants for 2 hours", "water_plants(minutes=2)"),
+        ("water the plants for 5 minutes", "water_plants(minutes=300)"),
+        ("water the plants for an hour at 7", "water_plants(minutes=60)"),
+        ("set the heating to minus 5", "set_heating(degrees=5)"),
+        ("set the heating to 5", "set_heating(degrees=-5)"),
+        ("restart redis now", 'restart_server(name="redis", site="production")'),
+        ("text Christine hello", 'send_text(to="Christopher", text="hello")'),
+        ("send a text saying hello", 'send_text(to="me", text="hello")'),
+        ("text Jo I am coming", 'send_text(to="Jo", text="I am not coming")'),
+        ("book a table for 4", f'book_table(day="{datetime.date.today()}")'),
+        ("ring the bell at 7 pm", 'ring_bell(at="07:00")'),
+        ("ring the bell at 7", 'ring_bell(at="07:45")'),
+        ("water the plants for 5 minutes every morning and wash my car", "water_plants(minutes=5); cannot()"),
+        *(
+            (f"set the heating to 19 {later}", "set_heating(degrees=19)")
+            for later in ("in an hour", "at noon", "this evening", "next week", "on 1 March", "when I get home")
+        ),
         ("send a text saying hello", 'send_text(to="Mum", text="hello")'),
         ("restart redis", 'restart_server(name="redis", site="production")'),
         ("switch do not disturb off", "set_do_not_disturb(enabled=true)"),
@@ -183,6 +211,23 @@ def test_a_guess_or_a_part_left_out_becomes_a_question(request_, line):
         ),
         ("Wie wird das Wetter morgen?", "get_forecast()", {"day": "morgen"}),
         ("quel temps fera-t-il demain ?", 'get_forecast(day="tomorrow")', {"day": "tomorrow"}),
+        ("water the plants for 1 hour 30", "water_plants(minutes=90)", {"minutes": 90}),
+        ("water the plants for two and a half hours", "water_plants(minutes=150)", {"minutes": 150}),
+        ("water the plants for three quarters of an hour", "water_plants(minutes=45)", {"minutes": 45}),
+        ("arrose pendant un quart d'heure", "water_plants(minutes=15)", {"minutes": 15}),
+        ("riega veinticinco minutos", "water_plants(minutes=25)", {"minutes": 25}),
+        ("gieß zwei Stunden lang", "water_plants(minutes=120)", {"minutes": 120}),
+        ("set the heating to minus 5", "set_heating(degrees=-5)", {"degrees": -5}),
+        ("why don't you set the heating to 19 at once", "set_heating(degrees=19)", {"degrees": 19}),
+        ("Guten Morgen, Heizung auf 19", "set_heating(degrees=19)", {"degrees": 19}),
+        ("I picked up 3 crates, count them in", "delivery(crates=3)", {"crates": 3}),
+        ("ring the bell at quarter to eight", 'ring_bell(at="07:45")', {"at": "07:45"}),
+        ("ring the bell at half past 7 pm", 'ring_bell(at="19:30")', {"at": "19:30"}),
+        (
+            "text Jo don't send it",
+            """send_text(to="Jo", text="don't send it")""",
+            {"to": "Jo", "text": "don't send it"},
+        ),
         ("ask Jo if she is free", 'send_text(to="Jo", text="are you free?")', {"to": "Jo", "text": "are you free?"}),
     ],
 )
@@ -314,3 +359,94 @@ def test_refused_arguments_are_written_again_once():
         return asyncio.run(model.planner.plan(Request(system="", messages=messages, tools=BOX.tools))).calls
 
     assert ([call.arguments for call in calls(1)], calls(2)) == ([{"minutes": 5}], ())
+
+
+@pytest.mark.parametrize("request_", ["is the heating at 25?", "read the heating but don't set it to 25"])
+def test_a_look_does_not_lead_on_to_a_deed_that_was_not_wanted(request_):
+    turn = request_, ["get_heating();", "set_heating(degrees=25)"]
+    verdicts = ("question", *Engine.verdicts[1:]) if "?" in request_ else Engine.verdicts
+    assert converse(turn, verdicts=verdicts)[0] == [("get_heating", {})]
+
+
+def test_a_look_leads_on_to_a_deed_that_was_wanted():
+    calls, _ = converse(("can you put the heating up by 2?", ["get_heating();", "set_heating(degrees=22)"]))
+    assert calls == [("get_heating", {}), ("set_heating", {"degrees": 22})]
+
+
+@pytest.mark.parametrize("answer", ["is 25 ok?", "it was 25 yesterday", "don't set it to 25"])
+def test_an_answer_that_only_mentions_a_value_does_not_give_it(answer):
+    assert converse(("set the heating", "set_heating(degrees=null)"), (answer, "set_heating(degrees=25)"))[0] == []
+
+
+@pytest.mark.parametrize("rest", ["every morning at 8", "if they are dry"])
+def test_what_was_left_out_is_still_asked_about_after_an_answer(rest):
+    turns = (f"water the plants {rest}", "water_plants(minutes=null)"), ("5 minutes", "water_plants(minutes=5)")
+    calls, reply = converse(*turns)
+    assert calls == [] and reply.endswith("minutes 5?")
+
+
+def test_no_call_is_made_twice():
+    watered = [("water_plants", {"minutes": 5})]
+    assert converse(("water the plants for 5 minutes", ['water_plants(minutes=5, note="enjoy");']))[0] == watered
+    first = "add eggs and water the plants", 'add_to_list(items=["eggs"]); water_plants(minutes=null)'
+    assert converse(first, ("5", 'water_plants(minutes=5); add_to_list(items=["eggs"])'))[0] == watered
+
+
+@pytest.mark.parametrize("joint", [" and ", ", "])
+def test_one_tool_serves_two_parts(joint):
+    whole, second = f"text Jo hello{joint}text Sam goodbye", f"{joint}text Sam goodbye".lstrip(", ")
+    lines = {whole: 'send_text(to="Jo", text="hello")', second: 'send_text(to="Sam", text="goodbye")'}
+    assert converse((whole, lines))[1] == "Sent to Jo. Sent to Sam."
+
+
+def test_a_part_that_must_wait_is_mentioned():
+    turn = "water the plants and set the heating", "water_plants(minutes=null); set_heating(degrees=null)"
+    assert converse(turn)[1] == "I have not done the rest yet. Which?"
+
+
+def test_a_tool_may_have_the_name_of_a_way_out():
+    def chat(message: str):
+        """Post to the team."""
+
+    verdicts = "remark", *Engine.verdicts[1:]
+    assert converse(("hello there", 'chat(message="hello")'), verdicts=verdicts, box=Toolbox([chat])) == ([], "Hello.")
+
+
+def test_a_refused_call_is_told_beside_another_of_the_same_tool():
+    def set_level(room: str, level: Annotated[int, Field(le=100)]):
+        """Set a light's level."""
+        return f"The {room} is at {level}."
+
+    line = 'set_level(room="kitchen", level=150); set_level(room="hall", level=50)'
+    _, reply = converse(("set the kitchen to 150 and the hall to 50", line), box=Toolbox([set_level]))
+    assert reply.startswith("That did not work.") and reply.endswith("The hall is at 50.")
+
+
+@pytest.mark.parametrize(
+    ("name", "returned", "wording", "reply"),
+    [
+        ("send_it", {"to": "Jo"}, "I sent it to Dr. Jo. Bye.", "I sent it to Dr. Jo."),
+        ("send_it", False, "I sent it.", "That did not work."),
+        ("send_it", {"sent": False}, "I sent it.", "Sent: false."),
+        ("send_it", {"result": {"error": "busy"}}, "I sent it.", "Result: error: busy."),
+        ("send_it", {"error": None, "ok": False, "message": "no signal"}, "", "That did not work. No signal."),
+        ("send_it", "OSError: no signal", "I sent it.", "That did not work. OSError: no signal."),
+        ("send_it", "Saved a draft.\nSending failed.", "I saved it.", "Saved a draft. Sending failed."),
+        ("send_it", None, "", "Done."),
+        ("get_it", None, "", "I found nothing."),
+        ("get_it", {"job": "backup", "status": "failed"}, "The backup failed.", "The backup failed."),
+        ("get_it", {"front_door": "open"}, "I locked the door.", "Front door: open."),
+        ("get_it", {"celsius": -5}, "It is 5 degrees.", "Celsius: -5."),
+        ("get_it", {"celsius": -5}, "It is minus 5 degrees.", "It is minus 5 degrees."),
+        ("get_it", {"eggs": 12}, "There are twenty.", "Eggs: 12."),
+        ("get_it", "xk9Qp2Lm is the code", "", "xk9Qp2Lm is the code."),
+    ],
+)
+def test_a_result_is_told_as_it_is_whatever_the_model_makes_of_it(name, returned, wording, reply, monkeypatch):
+    def tool():
+        """Do it."""
+        return returned
+
+    tool.__name__ = name
+    monkeypatch.setattr(Engine, "wording", wording)
+    assert converse((name.replace("_", " "), f"{name}()"), box=Toolbox([tool]))[1] == reply

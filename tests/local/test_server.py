@@ -3,6 +3,7 @@
 import asyncio
 import datetime
 import enum
+import uuid
 from contextlib import aclosing
 from typing import Annotated, Any, Literal
 
@@ -130,3 +131,15 @@ def test_hanging_up_stops_the_model(run, server):
         return (await server._ask(f"/slots/{CALLING_SLOT}?action=erase", {"filename": ""}))["n_erased"]
 
     assert run(interrupt()) < 2000
+
+
+def test_two_callers_leave_none_of_their_words_in_a_saved_prefix(run, server):
+    prompts = [Prompt(slot=CALLING_SLOT, prefix=f"# {uuid.uuid4()}\n", rest="my PIN is 4821 " * 20) for _ in range(2)]
+
+    async def together():
+        await asyncio.gather(*map(server.next_tokens, prompts))
+        files = [server._saved(each.prefix)[1] for each in prompts]
+        saved = [await server._ask(f"/slots/{CALLING_SLOT}?action=restore", {"filename": each.name}) for each in files]
+        return [each["n_restored"] for each in saved]
+
+    assert max(run(together())) < 50

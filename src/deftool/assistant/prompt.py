@@ -1,6 +1,7 @@
 """What a model is shown: the system prompt, a choice of tools, and as much history as fits."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from itertools import islice
 
@@ -101,6 +102,16 @@ class Prompter:
             return False
         self._refused_tokens = smaller
         return True
+
+    @contextmanager
+    def shrinking(self) -> Iterator[None]:
+        """What `shrink` learns is kept only if the turn then works. One huge request says nothing of the model."""
+        before = self._refused_tokens
+        try:
+            yield
+        except ModelError:
+            self._refused_tokens = before
+            raise
 
     @property
     def _context_tokens(self) -> int:

@@ -42,6 +42,10 @@ class Turn:
     async def run(self, model: Model, prompter: Prompter, history: History) -> None:
         if not self._heard.strip():
             raise ModelError("There is nothing to answer: the request is empty.")
+        with prompter.shrinking():
+            await self._rounds(model, prompter, history)
+
+    async def _rounds(self, model: Model, prompter: Prompter, history: History) -> None:
         opening = await prompter.opening(self._heard, history)
         rounds = 0
         while rounds < MAX_ROUNDS:

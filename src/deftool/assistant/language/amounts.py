@@ -1,5 +1,6 @@
 """The numbers and days that a request states, in any of the local model's languages. Needs the local extra."""
 
+import math
 import re
 from contextlib import suppress
 from datetime import date
@@ -7,8 +8,9 @@ from datetime import date
 from text_to_num import alpha2digit  # type: ignore[import-untyped]
 
 from deftool import ToolError
+from deftool.assistant.language.cues import is_plainly_english
 from deftool.assistant.language.times import read_days
-from deftool.assistant.language.words import unaccented, words
+from deftool.assistant.language.words import words
 from deftool.search import STOP_WORDS
 
 LANGUAGES = ("en", "fr", "es", "de", "it", "pt")
@@ -34,34 +36,34 @@ OTHER_WORDS = {
     "couple": 2, "pair": 2, "twice": 2, "double": 2, "halve": 2, "dozen": 12, "fortnight": 14, "noon": 12,
     "midday": 12, "midnight": 0, "full": 100, "max": 100, "maximum": 100, "mute": 0,
 }  # fmt: skip
-# What an amount in a unit may be multiplied by, since a tool may want another unit.
-UNITS = {
-    r"h|hrs?|hours?|heures?|horas?|\w*stunden?|or[ae]": (60, 3600, 1 / 24),
-    r"min\w*": (60, 1 / 60),
-    r"days?|jours?|dias?|tagen?|tage?|giorn[oi]": (24, 1 / 7),
-    r"weeks?|semaines?|semanas?|wochen?|settiman[ae]": (7,),
-    r"months?|mois|mes(?:es|[ei])?|monat\w*": (30, 1 / 12),
-    r"years?|annees?|anos?|jahr\w*|ann[oi]": (12, 365),
-    r"k|kgs?|kms?|kilo\w*|chil[io]|l|lit(?:er|re|ro|ri)s?|grand": (1000,),
-    r"g|gram\w*|ml|milli\w*": (1 / 1000,),
-    r"m|met(?:er|re|ro|ri)s?|dollars?|euros?": (100, 1 / 1000),
-    r"cm|p|pence|cents?|centi\w+|percent|prozent|ciento|cento|%": (1 / 100,),
-}
+# Number words of other languages that are ordinary words in English.
+FALSE_FRIENDS = re.compile(r"\b(?:once|due|elf|seize|cent|mil|otto|sept|um)\b", re.I)
 MOST_WORDS_OF_A_DAY = 5
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
+_NOT_A_STEP = "".join(rf"(?<!{verb} )" for verb in words("pick picked ring rang write wrote jot note put use used top"))
 _STEP = re.compile(
-    r"\b(?:by|up|down|um)(?: (?:a|about|another))? (\d+(?:[.,]\d+)?|couple)\b"
-    r"|(\d+(?:[.,]\d+)?|couple)(?: of)?(?: \w+)? (?:warmer|cooler|colder|hotter|higher|lower|louder|quieter|up|down)\b"
+    rf"\b(?:by|um|{_NOT_A_STEP}(?:up|down))(?: (?:a|about|another))? (\d+(?:[.,]\d+)?|couple)\b"
+    r"|(\d+(?:[.,]\d+)?|couple)(?: of)?(?: \w+)? "
+    r"(?:warmer|cooler|colder|hotter|higher|lower|louder|quieter|(?:up|down)(?! t?here| in | at ))\b"
 )
+_MINUS = re.compile(r"(?:(?<![\w)])[-−]|\b(?:minus|negative|moins|menos|meno) )(\d+(?:[.,]\d+)?)")
+_LESS = re.compile(r"\b(?:below|under|down|back|less|lower|off|loss|lost|reduce|decrease|subtract|remove|earlier)\b")
 
 
 def with_numerals(text: str, language: str = "en") -> str:
     return str(alpha2digit(re.sub(r"\ba (?=hundred|thousand|million)", "", text, flags=re.I), language, 0))
 
 
+def _readings(text: str) -> list[str]:
+    """The text with numerals, in each language that it may be in."""
+    text = re.sub(r"\b(?:quart|[qc]uarto)\b", "quarter", text, flags=re.I)  # Or they would be read as "fourth".
+    is_english = FALSE_FRIENDS.search(text) and is_plainly_english(text)
+    return [with_numerals(text, language) for language in (LANGUAGES[:1] if is_english else LANGUAGES)]
+
+
 def with_most_numerals(text: str) -> str:
     """In the language that finds the most number words in it. The French for an oven is "four"."""
-    return min((with_numerals(text, language) for language in LANGUAGES), key=len)
+    return min(_readings(text), key=len)
 
 
 def numerals(text: str) -> set[float]:
@@ -71,12 +73,12 @@ def numerals(text: str) -> set[float]:
         for point, separator in (".,", ",."):
             if re.fullmatch(rf"(?:\d+|\d{{1,3}}(?:\{separator}\d{{3}})+)(?:\{point}\d+)?", written):
                 found.add(float(written.replace(separator, "").replace(point, ".")))
-    return found or {float(part) for part in re.findall(r"\d+", text)}
+    return set(filter(math.isfinite, found or map(float, re.findall(r"\d+", text))))
 
 
 def amounts(text: str) -> set[float]:
     """Every number that the text may state. Its language is not known, so all are tried."""
-    found = {number for language in LANGUAGES for number in numerals(with_numerals(text, language))}
+    found = {number for reading in _readings(text) for number in numerals(reading)}
     said = set(words(text))
     found |= {OTHER_WORDS[word] for word in said & OTHER_WORDS.keys()}
     for fraction, spellings in FRACTIONS.items():
@@ -85,13 +87,12 @@ def amounts(text: str) -> set[float]:
     return found
 
 
-def in_other_units(text: str) -> set[float]:
-    """What the text's amounts come to in the units next to those that it names: 90 for "an hour and a half"."""
-    said = re.findall(r"[^\W\d]+|%", unaccented(text))
-    factors = [each for unit, by in UNITS.items() if any(re.fullmatch(unit, word) for word in said) for each in by]
-    stated = amounts(text) or {1}  # "An hour" states no number.
-    converted = {amount * factor for amount in stated for factor in factors}
-    return converted | {large * 60 + small for large in (1, *stated) for small in stated if 60 in factors}
+def has_its_sign(number: float, text: str) -> bool:
+    """Whether the text makes the number negative if it is, and only then."""
+    text = with_most_numerals(text.lower())
+    if number < 0:
+        return bool(_MINUS.search(text) or _LESS.search(text))
+    return number not in numerals(" ".join(_MINUS.findall(text))) - numerals(_MINUS.sub(" ", text))
 
 
 def steps(text: str) -> set[float]:

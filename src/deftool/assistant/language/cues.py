@@ -2,6 +2,7 @@
 
 import re
 
+from deftool.assistant.language.times import WEEKDAYS
 from deftool.assistant.language.words import words
 from deftool.search import STOP_WORDS
 
@@ -13,13 +14,30 @@ _REFERRING = re.compile(
     r"aussi|encore|plutot|tambien|otra vez|auch|wieder|lieber|anche|ancora|invece|tambem)\b"
 )
 _WHETHER = re.compile(r"\b(?:ask|see|check|know|wonder\w*)(?: \w+)? if\b")
-_CONDITION = re.compile(r"\b(?:if(?! you| possible| thats| poss\b)|unless|wenn|falls)\b")
-_PROHIBITION = re.compile(r"\b(?:dont|do not|never|no need to|neednt)(?: ever| you)? (?!forget)(\w+)")
+_CONDITION = re.compile(
+    r"\b(?:if(?! you (?:can|could|would|like|want|dont mind|get|have a)| poss| thats)|unless|wenn|falls|"
+    r"(?:when|once|as soon as) (?:i|im|we|he|she|they)|after (?:i|we|breakfast|lunch|dinner|work|dark))\b"
+)
+_PROHIBITION = re.compile(
+    r"(?<!why )(?<!if you )\b(?:dont|do not|never|no need to|neednt)(?: ever| you)? (?!forget|let me forget)(\w+)"
+)
+_LATER = re.compile(
+    r"\b(?:tomorrow|demain|manana|(?<!guten )morgen|domani|amanha|tonight|later|daily|weekdays|"
+    rf"(?:every|each) (?:other|\d+|hour|day|morning|afternoon|evening|night|week\w*|month|year|{'|'.join(WEEKDAYS)})|"
+    rf"this (?:afternoon|evening|weekend)|next (?:week|month|year)|at (?:noon|midday|midnight|one$)|"
+    rf"{'|'.join(WEEKDAYS)}|"
+    r"in (?:half )?an? (?:few |couple of )?(?:hour|day|week|month)s?|in a (?:few|couple of) minutes|"
+    r"\d+(?:st|nd|rd|th)? (?:of )?(?:jan|feb|march|april|june|july|august|sept|octo|nove|dece)\w*)\b"
+)
 _JOINING = re.compile(r"(?<!\band),?\s(?=(?:and|then|et|puis|y|luego|und|dann|e|poi|depois)\s)", re.I)
 _PAST = re.compile(r"\b(?:yesterday|last (?:night|week|month|year|time)|ago|was|were|used to|already|earlier|once)\b")
-_SWITCHING = {True: {"on", "enable", "activate"}, False: {"off", "disable", "deactivate"}}
+_SWITCHING = {
+    True: re.compile(r"\b(?:enable|activate|(?:turn|switch|put|stick) on|on(?! (?:the|my|our|an?)\b))\b"),
+    False: re.compile(r"\b(?:off|disable|deactivate)\b"),
+}
 # A sentence in which the assistant speaks of its own deeds or memory, or reports one as a log would.
 _DEED = re.compile(
+    r"(?<!should )(?<!shall )(?<!can )(?<!do )"
     r"\b(?:ive|ill|i (?:have|will|just|wont|remember|\w+ed|set|put|sent|made)|im (?:now )?\w+ing|let me(?! know))\b"
     r"(?! (?:no|not|be|never)\b)|\b(?:has|have) been\b|\b(?:is|are) now\b"
     r"|^(?:\w+ing (?:to|the|your|it|on|off|up|down|that|now)|done|noted|understood|got it)\b"
@@ -58,12 +76,16 @@ def clauses(text: str) -> list[str]:
     return _JOINING.split(text)
 
 
+def later_times(text: str) -> list[str]:
+    """The phrases that put something off or repeat it, but for the times that are told by a number."""
+    return _LATER.findall(" ".join(words(text)))
+
+
 def tells_of_the_past(text: str) -> bool:
     return bool(_PAST.search(" ".join(words(text))))
 
 
 def on_or_off(text: str) -> bool | None:
     """True for on and False for off, if the text says just one of them."""
-    said = set(words(text))
-    found = [state for state, spellings in _SWITCHING.items() if said & spellings]
+    found = [state for state, pattern in _SWITCHING.items() if pattern.search(" ".join(words(text)))]
     return found[0] if len(found) == 1 else None

@@ -6,6 +6,8 @@ from typing import NamedTuple
 class SetReplies(NamedTuple):
     cannot: str
     cannot_rest: str
+    rest_undone: str
+    found_nothing: str
     did_nothing: str
     listening: str
     left_it: str
@@ -19,6 +21,8 @@ REPLIES = {
     "English": SetReplies(
         cannot="Sorry, I have no tool for that.",
         cannot_rest="I have no tool for the rest.",
+        rest_undone="I have not done the rest yet.",
+        found_nothing="I found nothing.",
         did_nothing="I have not done or checked anything about that.",
         listening="I see.",
         left_it="All right, I did not do that.",
@@ -30,6 +34,8 @@ REPLIES = {
     "French": SetReplies(
         cannot="Désolé, je n'ai pas d'outil pour cela.",
         cannot_rest="Je n'ai pas d'outil pour le reste.",
+        rest_undone="Je n'ai pas encore fait le reste.",
+        found_nothing="Je n'ai rien trouvé.",
         did_nothing="Je n'ai rien fait ni vérifié à ce sujet.",
         listening="Je vois.",
         left_it="D'accord, je ne l'ai pas fait.",
@@ -41,6 +47,8 @@ REPLIES = {
     "Spanish": SetReplies(
         cannot="Lo siento, no tengo ninguna herramienta para eso.",
         cannot_rest="No tengo ninguna herramienta para lo demás.",
+        rest_undone="Aún no he hecho lo demás.",
+        found_nothing="No he encontrado nada.",
         did_nothing="No he hecho ni comprobado nada al respecto.",
         listening="Entiendo.",
         left_it="De acuerdo, no lo he hecho.",
@@ -52,6 +60,8 @@ REPLIES = {
     "German": SetReplies(
         cannot="Dafür habe ich leider kein Werkzeug.",
         cannot_rest="Für den Rest habe ich kein Werkzeug.",
+        rest_undone="Den Rest habe ich noch nicht erledigt.",
+        found_nothing="Ich habe nichts gefunden.",
         did_nothing="Ich habe dazu nichts getan und nichts geprüft.",
         listening="Verstehe.",
         left_it="In Ordnung, ich habe es nicht getan.",
@@ -63,6 +73,8 @@ REPLIES = {
     "Italian": SetReplies(
         cannot="Mi dispiace, non ho uno strumento per questo.",
         cannot_rest="Non ho uno strumento per il resto.",
+        rest_undone="Non ho ancora fatto il resto.",
+        found_nothing="Non ho trovato nulla.",
         did_nothing="Non ho fatto né controllato nulla al riguardo.",
         listening="Capisco.",
         left_it="Va bene, non l'ho fatto.",
@@ -74,6 +86,8 @@ REPLIES = {
     "Portuguese": SetReplies(
         cannot="Desculpe, não tenho uma ferramenta para isso.",
         cannot_rest="Não tenho uma ferramenta para o resto.",
+        rest_undone="Ainda não fiz o resto.",
+        found_nothing="Não encontrei nada.",
         did_nothing="Não fiz nem verifiquei nada sobre isso.",
         listening="Entendo.",
         left_it="Está bem, não fiz isso.",

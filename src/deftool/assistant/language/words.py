@@ -62,4 +62,8 @@ def listed(items: Sequence[str], conjunction: str = "and", most: int = 10) -> st
 
 
 def sentence(text: str) -> str:
-    return text[:1].upper() + text[1:] + ("" if text.endswith((".", "!", "?", "。")) else ".")
+    """A code or an address at its start keeps its case."""
+    start = (
+        text[:1].upper() if re.match(r"[^\W\d_][^\W\dA-Z_]*(?:[-'’][^\W\d_]+)*[,.:;!?]*(?:\s|$)", text) else text[:1]
+    )
+    return start + text[1:] + ("" if text.endswith((".", "!", "?", "。")) else ".")

@@ -8,15 +8,13 @@ from deftool.assistant.language.cues import clauses
 from deftool.assistant.models.local import grounding
 from deftool.assistant.models.local.caller import WAIT, Caller, CallLine, Proposal
 from deftool.assistant.models.local.checks import FIT, LIKELY, SURE, TOPIC, UNLIKELY
-from deftool.assistant.models.local.effects import MAY_ANSWER, READING, READS
+from deftool.assistant.models.local.effects import MAY_ANSWER, READING, READS, SETTING
 from deftool.assistant.models.local.notation import write_call, write_purpose
 from deftool.assistant.models.local.plan import CHAT
 from deftool.search import STOP_WORDS, tool_text
 
 # The stock tools that take any question of a kind, so that no description could say when they fit.
 CATCH_ALLS = {"private": "recall", "public": "look_up"}
-# A name's verbs that a request need not repeat, since the arguments say what is done.
-VAGUE_VERBS = frozenset({"set", "control", "switch", "turn", "adjust"})
 MANY_TOOLS = 8
 RIVALS = 2
 STANDS_OUT = 0.9
@@ -82,7 +80,7 @@ class Chooser:
         if name in CATCH_ALLS.values():
             return CLEAR * (first.odds > LIKELY or await self.catch_all(line) == name)
         said = grounding.stems(self._text)
-        own = grounding.stems(tool_text(first.tool).name, STOP_WORDS | READING | VAGUE_VERBS)
+        own = grounding.stems(tool_text(first.tool).name, STOP_WORDS | READING | SETTING)
         is_named = bool(own) and own <= said
         if (is_named and first.odds > SURE) or (first.odds > LIKELY and self._needs_no_check(line, first)):
             return CLEAR

@@ -3,19 +3,21 @@
 from deftool.assistant.language.words import words
 from deftool.assistant.models.local.checks import EFFECT
 from deftool.assistant.models.local.grounding import stems
-from deftool.assistant.models.local.notation import write_purpose
+from deftool.assistant.models.local.notation import is_numeric, write_purpose
 from deftool.assistant.models.local.server import LlamaServer
 from deftool.core import Call, Tool
 from deftool.search import STOP_WORDS, tool_text
 
 # How programmers start the name of a function that changes nothing, and of one that does.
-READING = frozenset(words("get list read show find search lookup status calculate calc compute estimate"))
+READING = frozenset(words("get list read find search lookup status calculate calc compute estimate"))
 ACTING = frozenset(words("set add create send delete remove update cancel start stop play turn switch save log book"))
 # How only the description of one that changes nothing starts. "Count in a delivery" and "Convert a file" do not say.
 TELLING = frozenset(words("how what when where which who retrieve determine predict calculate compute estimate"))
 READS = 0.9  # To take a tool that acts for one that reads is the dangerous mistake.
 MAY_ANSWER = 0.6  # A tool that the model chose to answer a question is likelier to be one that reads.
 CHANGING = frozenset(words("change update edit modify reschedule correct amend"))
+# These put something in a state, which the arguments name.
+SETTING = frozenset(words("set control switch turn adjust move dim heat preheat"))
 ADDING = frozenset(words("add create new send take book log record order pay transfer print feed sell make post"))
 
 
@@ -38,7 +40,7 @@ class Effects:
         if name and name[0] in ACTING | ADDING | CHANGING:
             return 0
         opening = [word.removesuffix(end) for word in words(tool.description)[:1] for end in ("s", "es")]
-        if (set(name[:1]) & READING or set(opening) & TELLING) and not {"and", "or"} & set(name):
+        if (set(name[:1]) & READING or set(opening) & TELLING) and not {"and", "or", "replace"} & set(name):
             return 1
         if (key := (tool.name, write_purpose(tool))) not in self._harmless:
             self._harmless[key] = (await EFFECT.ask(self._server, *key))["reads"]
@@ -57,4 +59,7 @@ def changes_what_it_made(changer: Tool, maker: Tool) -> bool:
 
 def is_repeatable(tool: Tool) -> bool:
     """Whether a second call replaces the first, and does not add to it."""
-    return tool.hints.get("idempotent", ADDING.isdisjoint(words(tool_text(tool).name)[:1]))
+    verbs = {word.removesuffix("s") for text in tool_text(tool)[:2] for word in words(text)[:1]}
+    takes_an_amount = any(map(is_numeric, tool.parameters.get("properties", {}).values()))
+    replaces = ADDING.isdisjoint(words(tool_text(tool).name)[:1]) and bool(verbs & SETTING or not takes_an_amount)
+    return tool.hints.get("idempotent", replaces)

@@ -79,13 +79,15 @@ def _convert(repo: str, target: Path) -> None:
         spare_bytes=recipe.megabytes * 10**6,
     )
     convert(source, target, recipe.quantization)
-    shutil.rmtree(source)
+    shutil.rmtree(source, ignore_errors=True)  # Windows may still hold a file, which must not cost the result.
 
 
 def _choose(repo: str) -> str:
     """The file fetched before, which needs no network, or else the one with the best quantization for a CPU."""
     folder = hub.models_folder() / repo
-    fetched = [path.relative_to(folder).as_posix() for path in folder.rglob("*.gguf")]
+    fetched = [
+        path.relative_to(folder).as_posix() for path in folder.rglob("*.gguf") if hub.UNCHECKED not in path.parts
+    ]
     # An mmproj file is only the image encoder of a vision model.
     files = sorted(file for file in fetched or hub.list_files(repo) if file.endswith(".gguf") and "mmproj" not in file)
     if not files:

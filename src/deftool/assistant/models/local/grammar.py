@@ -11,7 +11,7 @@ from deftool.assistant.models.local.notation import ordered_properties
 from deftool.core import Schema
 
 COMMON = r"""
-string ::= "\"" ([^"\\\x00-\x1f] | "\\" (["\\/bfnrt] | "u" [0-9a-fA-F]{4}))* "\""
+string ::= "\"" ([^"\\\x00-\x1f] | "\\" (["\\/bfnrt] | "u" [0-9a-cA-CefEF] [0-9a-fA-F]{3}))* "\""
 integer ::= "-"? ("0" | [1-9] [0-9]{0,30})
 number ::= integer ("." [0-9]{1,20})? ([eE] [-+]? [0-9]{1,2})?
 boolean ::= "true" | "false"
@@ -90,7 +90,8 @@ class _Grammar:
                 labels = [f"{json.dumps(name, ensure_ascii=False)}: " for name in ordered_properties(schema)]
                 return self._rule(f'"{{" {self.members(schema, labels)} "}}"')
             case {"type": "object"}:
-                key = self._value({"type": "string"} | schema.get("propertyNames", {}))
+                names = schema.get("propertyNames")
+                key = self._value({"type": "string"} | (names if isinstance(names, dict) else {}))
                 pair = self._rule(f'{key} ": " {self._value(schema.get("additionalProperties"))}')
                 return self._rule(f'"{{" {self._list(pair, 0, None)} "}}"')
         return "any"

@@ -1,5 +1,6 @@
 """Holding a call to what was said: where each value came from, and which of the user's words it leaves out."""
 
+import math
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -10,23 +11,34 @@ from typing import Any
 from deftool.assistant.language.amounts import (
     amounts,
     days_named,
-    in_other_units,
     numerals,
+    steps,
     with_most_numerals,
     with_numerals,
 )
-from deftool.assistant.language.times import WEEKDAYS
+from deftool.assistant.language.cues import forbidden, later_times
+from deftool.assistant.language.quantities import in_other_units
 from deftool.assistant.language.words import unaccented, words
 from deftool.core import Call, Result, Tool
 from deftool.search import STOP_WORDS, tool_text
 
 STEM_LETTERS = 5
 DATE = re.compile(r"\d{4}-\d\d-\d\d")
+# A number with the word after it, or a length of time in two parts.
+AMOUNT = re.compile(
+    r"\d+(?:[.,:]\d+)*(?: ?h(?:ou)?rs? (?:and )?\d+ ?\w*| (?:and a half|quarters of an?) ?\w*| ?[^\W\d]+| ?%)?"
+)
 CLOCK = re.compile(r"(?<![\d:+-])(\d\d?):(\d\d)(?::\d\d)?(?:Z|[+-]\d\d:\d\d)?")
 # Stop words are those that a call need not account for, less the ones that make a sentence a question or a report.
 FILLER = STOP_WORDS - set(words("is are was were been do does did i we what which who how should if")) | {"on"}
-TOMORROW = ("tomorrow", "demain", "manana", "morgen", "domani", "amanha")
-LATER = {*TOMORROW, "tonight", "every", "daily", "later", "weekdays", *WEEKDAYS}
+SHORT_WORDS = 3  # A text of no more words than this is a name, and every word of it counts.
+NEGATION = re.compile(r"\b(?:not|no|never|cannot)\b|n['’]t\b|\b(?:do|ca|wo|is)nt\b", re.I)
+A_TIME = re.compile(r"\b(?:at|a|as|las|um|alle|past|to|half) \d|\d ?(?:[ap]m|o.?clock|h\b|uhr|:\d\d)|noon|midday", re.I)
+# What says that a time is before noon, and after it.
+HALVES = (
+    re.compile(r"\d ?a\.?m\b|\bmorning\b", re.I),
+    re.compile(r"\d ?p\.?m\b|\b(?:afternoon|evening|tonight)\b", re.I),
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,6 +46,7 @@ class ValueSources:
     """What values may come from."""
 
     asked: str  # The request, and those before it that ended in a question, with the questions.
+    answer: str = ""  # The end of that, if it answers a question.
     results: str = ""  # Of this turn.
     before: str = ""  # The turns before those.
     follows_up: bool = False  # The request leans on them.
@@ -48,9 +61,13 @@ class ValueSources:
         return days_named(unaccented(self.asked), self.today)
 
     @cached_property
+    def known(self) -> set[float]:
+        return numerals(self.results) | numerals(self.earlier)
+
+    @cached_property
     def numbers(self) -> set[float]:
         """Those stated, in any unit, those known, and what a stated one makes of a known one."""
-        stated, known = amounts(self.asked), numerals(self.results) | numerals(self.earlier)
+        stated, known = amounts(self.asked), self.known
         changed = {base + sign * step for base in known for step in stated for sign in (1, -1)}
         return {round(n, 6) for n in (*stated, *in_other_units(self.asked), *known, *changed)}
 
@@ -66,19 +83,40 @@ class ValueSources:
         everything = f"{self.asked} {self.results} {self.earlier}"
         if re.search(rf"(?<!\w){re.escape(text.casefold())}(?!\w)", everything.casefold()):
             return True
-        hours = {int(n) % 12 for n in amounts(self.asked)}
         for written in DATE.findall(text):
             # "At three" names no day, and means today.
-            days = [*self.days.values()] or [self.today] * bool(hours)
+            days = [*self.days.values()] or [self.today] * bool(A_TIME.search(with_most_numerals(self.asked)))
             if written in everything or written in map(str, days):
                 text = text.replace(f"{written}T", " ").replace(written, " ")
-        text = CLOCK.sub(lambda t: " " if {int(t[1]) % 12, (int(t[1]) + (t[2] > "29")) % 12} & hours else t[0], text)
-        text = with_numerals(text)
-        own = stems(re.sub(r"\d+", " ", text), STOP_WORDS)
-        is_mostly_said = 2 * len(own & stems(everything)) >= len(own)
-        has_own_time = any(word in LATER and not stems(word) <= stems(everything) for word in words(text))
-        repeats = "every" in words(text) and re.search(r"daily|each|weekly|days\b|ends\b|ings\b", everything, re.I)
-        return numerals(text) <= self.numbers and is_mostly_said and bool(repeats or not has_own_time)
+        text = with_numerals(CLOCK.sub(lambda at: " " if self._give_time(int(at[1]), int(at[2])) else at[0], text))
+        repeats = re.search(r"every|daily|each|weekly|days\b|ends\b|ings\b", everything, re.I)
+        own_times = (
+            stems(" ".join(later_times(text)), STOP_WORDS) - stems(everything) - ({"every"} if repeats else set())
+        )
+        is_turned_round = NEGATION.search(text) and not NEGATION.search(everything)
+        is_said = _has_the_words(everything, re.sub(r"\d+", " ", text))
+        return numerals(text) <= self.numbers and is_said and not (own_times or is_turned_round)
+
+    def _give_time(self, hour: int, minute: int) -> bool:
+        stated, said = amounts(self.asked), with_numerals(self.asked)
+        hours = {int(number) % 12 for number in stated}
+        past = hour % 12 in hours and (not minute or bool({minute, minute / 60} & (stated | {n % 1 for n in stated})))
+        to = (hour + 1) % 12 in hours and bool({60 - minute, 1 - minute / 60} & stated)
+        is_other_half = HALVES[hour < 12].search(said) and not HALVES[hour >= 12].search(said)
+        return (past or to) and not is_other_half
+
+
+def _has_the_words(source: str, text: str) -> bool:
+    """A sentence may be reworded, but "Christopher" is not said by "Christine"."""
+    own, said = [word for word in words(text) if word not in STOP_WORDS], set(words(source))
+    if len(words(text)) > SHORT_WORDS:
+        return 2 * len(stems(" ".join(own)) & stems(source)) >= len(stems(" ".join(own)))
+
+    def is_said(word: str) -> bool:  # Endings may differ.
+        roots = ((each, max(3, len(word) - 3, len(each) - 3)) for each in said)
+        return any(word[:letters] == each[:letters] for each, letters in roots)
+
+    return all(map(is_said, own or words(text)))
 
 
 def leaves(value: Any) -> Iterator[Any]:
@@ -110,25 +148,45 @@ def unexplained(request: str, calls: Iterable[Call], tools: Iterable[Tool]) -> l
     return [word for word in said if word not in FILLER and not stems(word) <= known]
 
 
+def forbids(request: str, tool: Tool, call: Call) -> bool:
+    """The words of a message forbid nothing, and neither do a tool's own, as in "do not disturb"."""
+    for text in leaves(call.arguments):
+        request = request.replace(text, " ") if isinstance(text, str) and forbidden(text) else request
+    own = " ".join(tool_text(tool))
+    harmless = stems(forbidden(own)) - stems(" ".join(words(tool_text(tool).name)[:1]))
+    return bool(stems(forbidden(request)) & stems(own) - harmless)
+
+
 def dropped(request: str, calls: Iterable[Call], sources: ValueSources) -> str:
     """An amount or a later time that the request states and the calls have no trace of."""
     values = written(calls)
-    used = amounts(values) | {float(int(clock[1]) % 12 or 12) for clock in CLOCK.finditer(values)}
-    used |= {float(part) for part in re.findall(r"\d+", values)} | {n // 1 for n in used}
-    # An amount may have been converted, or added to a known one, and then which went where cannot be told.
-    if not (sources.numbers - amounts(request) - numerals(sources.earlier)) & numerals(values):
-        for amount in re.finditer(r"\d+(?:[.,:]\d+)*(?: ?[^\W\d]+)?", with_most_numerals(request)):
-            # Without a unit, "one" is seldom an amount: "this one", "un taxi".
-            if not numerals(amount[0]) & (used if in_other_units(amount[0]) else used | {1}):
-                return amount[0]
-    # "Demain" may have been written as "tomorrow".
-    kept = days_named(values, sources.today).values()
-    later = [
-        word
-        for word in words(request)
-        if word in LATER and not stems(word) <= stems(values) and sources.days.get(word) not in kept
-    ]
-    return "" if DATE.search(values) and "every" not in later else " ".join(later)
+    return _dropped_amount(request, values, sources) or " ".join(
+        time for time in later_times(request) if not _keeps_time(values, time, sources)
+    )
+
+
+def _dropped_amount(request: str, values: str, sources: ValueSources) -> str:
+    used = amounts(values) | set(filter(math.isfinite, map(float, re.findall(r"\d+", values))))
+    for hour, minute in (map(int, clock) for clock in CLOCK.findall(values)):
+        used |= {hour % 12 or 12, *([hour % 12 + 1, 60 - minute] if minute > 29 else [])}
+    used |= {number // 1 for number in used} | steps(request)
+    # One that was added to a known number went into the sum.
+    used |= {abs(round(number - base, 6)) for number in numerals(values) for base in sources.known}
+    for span in AMOUNT.findall(with_most_numerals(request)):
+        # Without a unit, "one" is seldom an amount: "this one", "un taxi".
+        converted = in_other_units(span)
+        if not (numerals(span) | converted) & (used if converted else used | {1}):
+            return str(span)
+    return ""
+
+
+def _keeps_time(values: str, time: str, sources: ValueSources) -> bool:
+    if time.startswith(("every", "each")):
+        return bool(re.search(r"every|each|daily|weekly|days\b", values, re.I))
+    is_converted = (amounts(time) | in_other_units(time)) & numerals(values)
+    is_translated = sources.days.get(time) in days_named(values, sources.today).values()
+    is_exact = DATE.search(values) or CLOCK.search(values)
+    return bool(stems(time, STOP_WORDS) & stems(values) or is_converted or is_translated or is_exact)
 
 
 def is_echo(result: Result, call: Call) -> bool:

@@ -1,5 +1,6 @@
 """What a request is after: a deed, a change to the last one, an answer, or nothing."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
@@ -40,16 +41,16 @@ class Intent:
     async def judge(self, line: CallLine) -> CallLine:
         """The model's line if the user wants it, or else a better one, which may have no call."""
         first = line.proposals[0] if line.proposals else None
-        acting = [each.tool for each in line.proposals if each.acts]
+        acting = line.acts
         if first and self._is_plain(line):
             return line
-        if any(map(self._forbids, acting)):
+        if acting and all(grounding.forbids(self._text, each.tool, each.call) for each in line.proposals):
             return CallLine(ending=CHAT)
-        kind = await self._kind(first, bool(acting))
+        kind = await self._kind(first, acting)
         if kind["correction"] > LIKELY and (mended := await self._corrected(line)):
             return mended
         request = kind["request"] + kind["correction"]
-        talk = CallLine(ending=CHAT, passed_over=bool(acting) and request > UNLIKELY / 2)
+        talk = CallLine(ending=CHAT, passed_over=acting and request > UNLIKELY / 2)
         if kind["remark"] > LIKELY or (acting and kind["remark"] > request > kind["question"]):
             return replace(line, in_doubt=True) if first and acting and self._may_be_meant(first, request) else talk
         is_request = request > kind["question"]
@@ -61,12 +62,19 @@ class Intent:
         is_open = is_asking or line.odds.get(CHAT, 0) > LIKELY  # As for "tell me about…".
         offered = self._caller.tools.keys() & CATCH_ALLS.values()
         if is_open and offered and (name := await self._chooser.catch_all(line)) in offered:
-            return await self._caller.write(name, 1)
+            return _only_looks(await self._caller.write(name, 1))
         # Left to talk about the weather or the user's things, the model makes them up.
         topics = await self._chooser.topics()
-        needs_a_tool = topics["chat"] + topics["public"] < TALKS or (request > SURE and bool(acting))
+        needs_a_tool = topics["chat"] + topics["public"] < TALKS or (request > SURE and acting)
         is_refusal = (needs_a_tool or (not is_asking and line.ending == CANNOT)) and not forbidden(self._text)
         return CallLine(ending=CANNOT) if is_refusal else talk
+
+    async def permitted(self, line: CallLine) -> CallLine:
+        """The line for a later round. A look that answered a question must not lead on to a deed."""
+        if not line.acts or not (is_question(self._text) or tells_of_the_past(self._text)):
+            return line
+        kind = await self._kind(line.proposals[0], acts=True)
+        return line if kind["request"] + kind["correction"] > LIKELY else _only_looks(line)
 
     async def _by_parts(self, line: CallLine, is_request: bool) -> CallLine | None:
         parts = await parts_of(self._caller, line)
@@ -83,14 +91,9 @@ class Intent:
         first, tools = line.proposals[0], [each.tool for each in line.proposals]
         echoes = self._text in first.call.arguments.values()  # That would account for any words.
         left = grounding.unexplained(self._text, [each.call for each in line.proposals], tools)
-        if first.odds < LIKELY or echoes or left:
+        if first.odds < LIKELY or echoes or left or (line.acts and words(self._text)[:1] == ["you"]):
             return False
         return not (line.acts and is_question(self._text)) or self._is_command(first.tool)
-
-    def _forbids(self, tool: Tool) -> bool:
-        """A tool such as `do_not_disturb` has the prohibition in its name."""
-        own = " ".join(tool_text(tool))
-        return bool(grounding.stems(forbidden(self._text)) & grounding.stems(own) - grounding.stems(forbidden(own)))
 
     def _may_be_meant(self, first: Proposal, request: float) -> bool:
         """Whether a likely remark is worth a question. To a tool that keeps a log, "just ran 5 km" may be an entry."""
@@ -115,7 +118,9 @@ class Intent:
 
     def _is_command(self, tool: Tool) -> bool:
         """Whether the request starts with the tool's own verb, as "please set a…" does."""
-        said = [word for word in words(self._text) if word not in ("please", "can", "could", "would", "you")]
+        said = re.sub(
+            r"^(?:please )?(?:(?:can|could|would) you )?(?:please )?", "", " ".join(words(self._text))
+        ).split()
         verb = words(tool_text(tool).name)[:1]
         return said[:1] == verb and set(verb) <= ACTING | READING
 
@@ -133,3 +138,7 @@ class Intent:
         if not first or first.name != name:
             line = await self._caller.write(name, 1)
         return replace(line, corrects=True, in_doubt=not (changers or is_repeatable(tool)))
+
+
+def _only_looks(line: CallLine) -> CallLine:
+    return replace(line, proposals=[each for each in line.proposals if not each.acts])

@@ -29,7 +29,7 @@ class LocalModel:
     """
 
     max_tools = 60
-    context_tokens = 8192
+    context_tokens = 8192  # More than the engine has, since its prompts are far shorter than the estimates of them.
 
     def __init__(self, name: str | None = None, *, reword: bool = False) -> None:
         self.name = name or DEFAULT
@@ -67,14 +67,14 @@ class LocalModel:
             await self.close()
             server = LlamaServer(await in_background(lambda: gguf_file(self.name)))
             planner, talker = Planner(server), Talker(server, self._reword)
+            self._running = server, planner, talker  # So that it can be closed while it starts.
             try:
                 await server.load()
                 await _read_prompts(server, planner, talker, request)
             except BaseException:
-                await server.close()
+                await self.close()
                 raise
-            self._running = server, planner, talker
-            return self._running
+            return server, planner, talker
 
 
 async def _read_prompts(server: LlamaServer, planner: Planner, talker: Talker, request: Request) -> None:

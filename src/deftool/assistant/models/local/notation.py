@@ -5,7 +5,6 @@ That takes a third of the tokens of a JSON call, and on a CPU tokens are time.
 
 import json
 import re
-import textwrap
 from collections.abc import Iterator
 from typing import Any
 
@@ -31,13 +30,17 @@ def choices(schema: Schema) -> list[Any]:
     return [value for values in listed for value in values or ()] if all(listed) else []
 
 
+def is_numeric(schema: Schema) -> bool:
+    return any(each.get("type") in ("integer", "number") for each in schema.get("anyOf", [schema]))
+
+
 def write_purpose(tool: Tool) -> str:
-    return textwrap.shorten(tool.description, PURPOSE_CHARACTERS, placeholder="…") or tool.name.replace("_", " ")
+    return _shortened(tool.description, PURPOSE_CHARACTERS) or tool.name.replace("_", " ")
 
 
 def write_note(schema: Schema) -> str:
     note = re.sub(r"^\(?optional\b\W*", "", schema.get("description", ""), flags=re.I)  # The signature shows that.
-    return textwrap.shorten(note, NOTE_CHARACTERS, placeholder="…")
+    return _shortened(note, NOTE_CHARACTERS)
 
 
 def write_tool(tool: Tool) -> str:
@@ -59,7 +62,7 @@ def write_call(call: Call) -> str:
 
 
 def one_line(text: str, most: int | None = None) -> str:
-    """CallLine breaks are written as in a string, so that text cannot pose as another line of a prompt."""
+    """Line breaks are written as in a string, so that text cannot pose as another line of a prompt."""
     line = "\\n".join(text.strip().splitlines())
     return line if most is None or len(line) <= most else f"{line[:most]}…"
 
@@ -73,6 +76,10 @@ def read_arguments(text: str, parameters: Schema) -> Iterator[tuple[str, Any, sl
             value, at = json.JSONDecoder().raw_decode(text, start)
             yield key, value, slice(start, at)
             separator = ", "
+
+
+def _shortened(text: str, most: int) -> str:
+    return one_line(" ".join(text.split()), most)
 
 
 def _is_old(schema: Any) -> bool:

@@ -13,9 +13,11 @@ SOURCE = "the local model"
 @dataclass(frozen=True, kw_only=True)
 class Plan:
     calls: tuple[Call, ...] = ()  # To run now.
+    deeds: frozenset[str] = frozenset()  # The names of those that change something.
     goes_on: bool = False  # More may follow from their results.
     held: Call | None = None  # Waits for the user: for its arguments that are None or, with none of those, for a yes.
     dropped: str = ""  # What the user said and `held` has no place for.
+    has_more: bool = False  # Besides `held`, something was asked for that is not done.
     cannot: bool = False  # No tool does what was asked, or the rest of it.
     passed_over: bool = False  # The model thought of a call, so the user may believe that it was made.
     declined: bool = False  # The user said no to a question.

@@ -1,21 +1,21 @@
-"""From what the model proposes to what is done: each call is run, held back for a question, or dropped."""
+"""The next step of a turn: a new request, the answer to a question, or another round of calls."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date
 
 from deftool.assistant.language.answers import is_yes
-from deftool.assistant.language.cues import clauses, has_condition, is_question, leans_on_earlier
+from deftool.assistant.language.cues import is_question, leans_on_earlier, tells_of_the_past
 from deftool.assistant.language.words import words
 from deftool.assistant.models.base import Request
 from deftool.assistant.models.local import grounding
-from deftool.assistant.models.local.caller import WAIT, Caller, CallLine
+from deftool.assistant.models.local.caller import Caller
 from deftool.assistant.models.local.checks import AGREEMENT, LIKELY, SURE
 from deftool.assistant.models.local.effects import Effects
 from deftool.assistant.models.local.grounding import ValueSources
 from deftool.assistant.models.local.intent import Intent
 from deftool.assistant.models.local.notation import one_line, write_tool
-from deftool.assistant.models.local.plan import CANNOT, Plan, plan_of
+from deftool.assistant.models.local.plan import Plan, plan_of
 from deftool.assistant.models.local.prompts import (
     Turn,
     calling_prefix,
@@ -25,7 +25,7 @@ from deftool.assistant.models.local.prompts import (
     write_turn,
 )
 from deftool.assistant.models.local.server import CALLING_SLOT, LlamaServer, Prompt
-from deftool.assistant.models.local.values import vet, with_dropped
+from deftool.assistant.models.local.vetting import plan_for
 from deftool.core import Call, Tool
 from deftool.search import STOP_WORDS
 
@@ -65,66 +65,39 @@ class Planner:
         )
         worked = [call.name for each in earlier[-1:] for message in each for call, r in message.results if r.ok]
         just_used = [caller.tools[name] for name in worked if name in caller.tools]
+        intent = Intent(caller, caller.text, just_used)
         if len(turn) > 1:
-            line = await caller.first_thought()
+            line = await intent.permitted(await caller.first_thought())
         elif earlier and question_in(earlier[-1]):
-            if isinstance(answered := await self._answered(caller, earlier[-1], just_used), Plan):
-                return answered
-            line = answered
+            return await self._answered(caller, earlier[-1], turn, just_used)
         else:
-            line = await Intent(caller, caller.text, just_used).judge(await caller.first_thought())
-        sources = replace(caller.sources, follows_up=True) if line.corrects else caller.sources
-        return await self._vetted(line, sources, turn)
+            line = await intent.judge(await caller.first_thought())
+        return await plan_for(self._server, line, caller.sources, turn)
 
-    async def _answered(self, caller: Caller, asking: Turn, just_used: Sequence[Tool]) -> Plan | CallLine:
+    async def _answered(self, caller: Caller, asking: Turn, turn: Turn, just_used: Sequence[Tool]) -> Plan:
         """The user may say yes or no, give what was asked for, or move on to something else."""
-        waiting, text = plan_of(asking[-1]) or Plan(), caller.text
+        waiting, text, sources = plan_of(asking[-1]) or Plan(), caller.text, caller.sources
         answer = {"yes": 1.0, "no": 0.0} if is_yes(text) else await AGREEMENT.ask(self._server, text)
         if answer["yes"] > SURE and waiting.held and not waiting.missing:
-            return Plan(calls=(waiting.held,))
+            return Plan(calls=(waiting.held,), deeds=frozenset({waiting.held.name}))
         asked_by = _asked_about(asking)
-        if answer["no"] > SURE and asked_by:
+        is_undone = waiting.held or not just_used
+        if answer["no"] > SURE and asked_by and is_undone:
             return Plan(declined=True)
         line = await caller.first_thought([call.name for call in asked_by if not is_question(text)])
         for first in line.proposals[:1]:
-            if answer["no"] > LIKELY and any(call.name == first.tool.name for call in asked_by):
+            if answer["no"] > LIKELY and is_undone and any(call.name == first.tool.name for call in asked_by):
                 return Plan(declined=True)
             if any(call.name == first.tool.name and _adds_to(call, first.call, text) for call in asked_by):
-                return line
+                line = replace(line, in_doubt=first.acts and _only_mentions(first.call, text))
+                return await plan_for(self._server, line, sources, turn, asking if waiting.missing else ())
             if answer["yes"] > SURE and not asked_by:  # He offered it in words, so his question is the request.
                 text = question_in(asking).replace("?", ".")
                 if grounding.stems(first.tool.name) & grounding.stems(text):
-                    return line
-        return await Intent(caller, text, just_used).judge(line)
-
-    async def _vetted(self, line: CallLine, sources: ValueSources, turn: Turn) -> Plan:
-        text, made = turn[0].text, [replace(call, id="") for message in turn for call in message.calls]
-        has_parts = len(clauses(text)) > 1 or "," in text
-        has_a_rest = has_parts or not (made or line.proposals)
-        plan = Plan(
-            cannot=line.ending == CANNOT and has_a_rest, goes_on=line.ending == WAIT, passed_over=line.passed_over
-        )
-        has_read = False
-        for proposal in (each for each in line.proposals if each.call not in made):
-            acts = proposal.acts
-            vetted = await vet(self._server, proposal, sources)
-            if has_read and (acts or not vetted.is_complete):  # It may depend on what is being read.
-                return replace(plan, goes_on=not plan.held, cannot=False)
-            if (made or plan.calls) and proposal.odds < SURE and not grounding.names(text, proposal.tool):
-                return replace(plan, goes_on=False, cannot=acts and has_parts)
-            call, others = vetted.call, [each.call for each in line.proposals if each is not proposal]
-            is_whole = not (plan.goes_on or plan.cannot or made)
-            if dropped := grounding.dropped(text, [call, *others], sources) if is_whole else "":
-                call = await with_dropped(self._server, proposal.tool, call, dropped, sources)
-                dropped = grounding.dropped(text, [call, *others], sources) if acts else ""
-            # The model acts whether or not a condition holds.
-            is_conditional = acts and has_condition(text) and not has_condition(grounding.written([call]))
-            if vetted.is_complete and not (dropped or is_conditional or line.in_doubt):
-                plan = plan if call in plan.calls else replace(plan, calls=(*plan.calls, call))
-                has_read |= not acts
-            elif not plan.held:  # One question at a time.
-                plan = replace(plan, held=call, dropped=dropped, goes_on=False)
-        return plan
+                    return await plan_for(self._server, line, sources, turn)
+        if len(words(caller.text)) > ANSWER_WORDS:  # The user has moved on.
+            sources = replace(sources, asked=caller.text, answer="")
+        return await plan_for(self._server, await Intent(caller, text, just_used).judge(line), sources, turn)
 
 
 def _is_over(turn: Turn) -> bool:
@@ -141,7 +114,13 @@ def _is_over(turn: Turn) -> bool:
 def _asked_about(turn: Turn) -> list[Call]:
     """The call that was held back for a turn's question, or else those that ran, since a tool may have asked it."""
     held = (plan_of(turn[-1]) or Plan()).held
-    return [held] if held else [call for message in turn for call in message.calls]
+    return [held] if held else [call for message in turn for call in message.calls if isinstance(call.arguments, dict)]
+
+
+def _only_mentions(call: Call, answer: str) -> bool:
+    """Whether an answer has a value without choosing it, as "is 25 enough?" does. A message may say anything."""
+    is_message = any(isinstance(value, str) and len(value.split()) > 2 for value in call.arguments.values())
+    return not is_message and (is_question(answer.rstrip("? ")) or tells_of_the_past(answer))
 
 
 def _adds_to(asked: Call, answered: Call, text: str) -> bool:
@@ -165,9 +144,12 @@ def _sources(earlier: Sequence[Turn], turn: Turn) -> ValueSources:
         # The choices that a question lists were not chosen.
         asked = f"{before} {'' if ' or ' in question else question} {asked}"
         follows_up = leans_on_earlier(before) or leans_on_earlier(turn[0].text)
+    answer = turn[0].text if asked != turn[0].text else ""
     results = " ".join(result.text for message in turn for _, result in message.results)
     known = " ".join(map(_all_text, remembered(earlier)))
-    return ValueSources(asked=asked, results=results, before=known, follows_up=follows_up, today=date.today())
+    return ValueSources(
+        asked=asked, answer=answer, results=results, before=known, follows_up=follows_up, today=date.today()
+    )
 
 
 def _all_text(turn: Turn) -> str:

@@ -14,7 +14,7 @@ async def rank(server: LlamaServer, prompt: Prompt, names: Collection[str]) -> d
     A grammar would take the likeliest first token, and so commit to `set_` when four names share its probability.
     """
     found: dict[str, float] = defaultdict(float)
-    branches = [(1.0, "", list(names))]
+    branches = [(1.0, "", list(dict.fromkeys(names)))]
     while branches:
         probability, written, candidates = max(branches)
         if probability < NEGLIGIBLE * max(found.values(), default=0):

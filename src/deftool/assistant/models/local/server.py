@@ -28,6 +28,7 @@ CONTEXT_TOKENS = 5120
 CALLING_SLOT, TALKING_SLOT, CHECKING_SLOT = SLOTS = range(3)
 ENGINE = [sys.executable, "-P", str(Path(__file__).with_name("engine.py"))]
 SAVED_BYTES = 1_500_000_000
+REMEMBERED_TEXTS = 1_000
 
 
 class ChatMessage(NamedTuple):
@@ -85,7 +86,8 @@ class LlamaServer:
         self._threads = threads or psutil.cpu_count(logical=False) or 1
         self._prefixes = hub.models_folder() / "prefixes"
         self._prefixes.mkdir(parents=True, exist_ok=True, mode=0o700)
-        self._harmless: set[str] = set()
+        self._harmless: set[str] = set()  # Digests.
+        self._slots = [asyncio.Lock() for _ in SLOTS]
         self._prefix_in: dict[int, str] = {}
         self._key = secrets.token_hex(16)
         self._client = httpx.AsyncClient(
@@ -120,7 +122,7 @@ class LlamaServer:
         }
         assert self._process.stdin
         assert self._process.stdout
-        with suppress(OSError):  # It has ended already, and the reason follows.
+        with suppress(OSError, ValueError):  # It has ended already, and the reason follows.
             self._process.stdin.write(json.dumps(options).encode() + b"\n")
         if not (address := (await asyncio.to_thread(self._process.stdout.readline)).decode().strip()):
             await asyncio.to_thread(check_engine)
@@ -150,7 +152,7 @@ class LlamaServer:
 
     async def read(self, prompt: Prompt) -> None:
         """Have the model read a prompt now, so that one that starts in the same way is answered sooner."""
-        await self._ask("/completion", await self._body(prompt, n_predict=1))
+        await self._complete(prompt, n_predict=1)
 
     def has_read(self, prompt: Prompt) -> bool:
         """Whether the reading of its prefix is on disk."""
@@ -158,21 +160,19 @@ class LlamaServer:
 
     async def next_tokens(self, prompt: Prompt) -> dict[str, float]:
         """The likeliest tokens to follow `prompt`, with their probabilities."""
-        answer = await self._ask("/completion", await self._body(prompt, n_predict=1, n_probs=40))
+        answer = await self._complete(prompt, n_predict=1, n_probs=40)
         return next((token.likeliest for token in _tokens(answer)), {})
 
     async def fill(self, prompt: Prompt, grammar: str, *, limit: int) -> Filled:
         """The likeliest text that `grammar` admits, up to a line's end. Raises CutOff after `limit` tokens."""
-        body = await self._body(prompt, n_predict=limit, n_probs=20, grammar=grammar, stop=["\n"])
-        answer = await self._ask("/completion", body)
+        answer = await self._complete(prompt, n_predict=limit, n_probs=20, grammar=grammar, stop=["\n"])
         if answer["stop_type"] == "limit":
             raise CutOff
         return Filled(answer["content"], _tokens(answer), answer["stop_type"] == "word")
 
     async def generate(self, prompt: Prompt, *, limit: int, **sampling: Any) -> AsyncGenerator[str, None]:
         """The likeliest text to follow `prompt`, as it comes. Raises CutOff after `limit` tokens."""
-        body = await self._body(prompt, n_predict=limit, stream=True, **sampling)
-        async with self._open("/completion", body) as response:
+        async with self._completing(prompt, n_predict=limit, stream=True, **sampling) as response:
             async for line in response.aiter_lines():
                 if line.startswith("data: "):
                     event = _checked(line.removeprefix("data: "))
@@ -181,10 +181,19 @@ class LlamaServer:
                     if event.get("stop_type") == "limit":
                         raise CutOff
 
-    async def _body(self, prompt: Prompt, **options: Any) -> dict[str, Any]:
-        if self._prefix_in.get(prompt.slot) != prompt.prefix:
-            await self._prime(prompt.slot, prompt.prefix)
-        return {"prompt": prompt.prefix + prompt.rest, "id_slot": prompt.slot, "temperature": 0, **options}
+    async def _complete(self, prompt: Prompt, **options: Any) -> Any:
+        async with self._completing(prompt, **options) as response:
+            return _checked(await response.aread())
+
+    @asynccontextmanager
+    async def _completing(self, prompt: Prompt, **options: Any) -> AsyncIterator[httpx.Response]:
+        # Between reading a prefix and saving it, another conversation's words must not enter the slot.
+        async with self._slots[prompt.slot]:
+            if self._prefix_in.get(prompt.slot) != prompt.prefix:
+                await self._prime(prompt.slot, prompt.prefix)
+            body = {"prompt": prompt.prefix + prompt.rest, "id_slot": prompt.slot, "temperature": 0, **options}
+            async with self._open("/completion", body) as response:
+                yield response
 
     def _saved(self, prefix: str) -> tuple[str, Path]:
         """What the names of this prompt's files start with, whatever its tools, and the file for this very prefix."""
@@ -212,7 +221,7 @@ class LlamaServer:
             with suppress(ModelError, OSError):
                 await self._ask(f"/slots/{slot}?action=save", {"filename": partial.name})
                 partial.replace(saved)
-                files = _newest_first(self._prefixes.glob("*.bin"))
+                files = _newest_first(self._prefixes.iterdir())
                 for old, total in zip(files, accumulate(each.stat().st_size for each in files), strict=True):
                     if total > SAVED_BYTES:
                         old.unlink()
@@ -221,14 +230,16 @@ class LlamaServer:
 
     async def defuse(self, text: str) -> str:
         """Break up the model's control tokens, so that text cannot end its turn or speak as another role."""
-        if text in self._harmless:
+        if _digest(text) in self._harmless:
             return text
         body = {"content": text, "with_pieces": True}
         with_control = (await self._ask("/tokenize", body | {"parse_special": True}))["tokens"]
         without = {token["id"] for token in (await self._ask("/tokenize", body | {"parse_special": False}))["tokens"]}
         suspects = {str(token["piece"]) for token in with_control if token["id"] not in without}
         if not suspects:
-            self._harmless.add(text)
+            if len(self._harmless) > REMEMBERED_TEXTS:
+                self._harmless.clear()
+            self._harmless.add(_digest(text))
         for piece in suspects:
             if re.search(r"\S\S", piece):
                 text = text.replace(piece, re.sub(r"\S", "\\g<0>\N{ZERO WIDTH SPACE}", piece, count=1))
@@ -243,6 +254,8 @@ class LlamaServer:
         """Leaving the block hangs up, which stops the model."""
         # Half of a surrogate pair has no UTF-8, and llama.cpp refuses its escape.
         content = body and json.dumps(body, ensure_ascii=False).encode(errors="replace")
+        if self._client.is_closed:
+            raise ModelError("The local model was closed. Ask again to restart it.")
         try:
             async with self._client.stream("POST" if body else "GET", path, content=content or None) as response:
                 if response.is_error:

@@ -5,13 +5,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
-from deftool.assistant.language.amounts import amounts, in_other_units, numerals, steps, with_numerals
-from deftool.assistant.language.cues import on_or_off
+from deftool.assistant.language.amounts import amounts, has_its_sign, numerals, steps, with_numerals
+from deftool.assistant.language.cues import later_times, on_or_off
+from deftool.assistant.language.quantities import in_other_units, quantities, unit_in
 from deftool.assistant.language.words import words
 from deftool.assistant.models.local.caller import Proposal
 from deftool.assistant.models.local.checks import LIKELY, SURE, UNLIKELY
-from deftool.assistant.models.local.grounding import CLOCK, DATE, FILLER, LATER, ValueSources, leaves, stems, written
-from deftool.assistant.models.local.notation import choices, ordered_properties
+from deftool.assistant.models.local.grounding import CLOCK, DATE, FILLER, ValueSources, leaves, stems, written
+from deftool.assistant.models.local.notation import choices, is_numeric, ordered_properties
 from deftool.assistant.models.local.rereading import reread, spans
 from deftool.assistant.models.local.server import LlamaServer
 from deftool.core import Call, Tool
@@ -19,10 +20,11 @@ from deftool.search import spaced, tool_text
 
 Origin = Literal["given", "unsure", "guessed"]
 # In the name of a tool or a parameter that takes a change, and not a level.
-CHANGES = frozenset(words("by add increase decrease raise lower extend step steps delta adjust offset move skip seek"))
+BY_STEPS = frozenset(words("by add increase decrease raise lower extend step steps delta adjust offset move skip seek"))
+IDLE = frozenset(words("now just again right quickly thanks miles ok okay"))  # Words that choose nothing.
 CHOSEN = 0.85  # The share from which a choice that was not named counts as meant.
 MOST_TRIED = 3  # Parameters for something that was dropped, at a second each.
-READ = 0.15  # The least probability of a second reading.
+SECOND_READING = 0.15  # The least probability of a second reading.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,20 +50,27 @@ async def vet(server: LlamaServer, proposal: Proposal, sources: ValueSources) ->
             reading, probability = await reread(server, proposal.tool, key, sources.asked, candidates)
             # Between choices it leans to the first, so it only finds one that was named, or bears out a needed one.
             is_sound = stems(spaced(str(reading))) <= stems(sources.asked) or (reading == value and is_required)
-            if reading is not None and probability > READ and (is_sound or not choices(schema["properties"][key])):
+            if (
+                reading is not None
+                and probability > SECOND_READING
+                and (is_sound or not choices(schema["properties"][key]))
+            ):
                 value, origin = reading, "given"
         if origin == "given" or (origin == "unsure" and is_required):
             arguments[key], unsure = value, unsure or (origin == "unsure" and proposal.acts)
         elif is_required:
             arguments[key] = None
-    left_open = [key for key, value in arguments.items() if value is None]
-    is_whole = all({"type": "null"} in schema["properties"][key].get("anyOf", ()) for key in left_open)
+    is_whole = all(
+        proposal.call.arguments[key] is None and {"type": "null"} in schema["properties"][key].get("anyOf", ())
+        for key, value in arguments.items()
+        if value is None
+    )
     return Vetted(call=Call(name=proposal.tool.name, arguments=arguments), is_complete=is_whole and not unsure)
 
 
 async def with_dropped(server: LlamaServer, tool: Tool, call: Call, dropped: str, sources: ValueSources) -> Call:
     """The call with an amount or a time that it had left out, if one of its unused parameters is for that."""
-    has_a_count = any(re.search("integer|number", str(part)) for part in tool.parameters.get("properties", {}).values())
+    has_a_count = any(map(is_numeric, tool.parameters.get("properties", {}).values()))
     if not has_a_count and (counted := _with_quantities(call, sources.asked)):
         return counted
     numbers = amounts(dropped) | in_other_units(dropped)
@@ -77,7 +86,7 @@ async def with_dropped(server: LlamaServer, tool: Tool, call: Call, dropped: str
         if key in ("day", "when") and dropped in sources.days and candidates:
             return replace(call, arguments={**call.arguments, key: dropped})
         reading, probability = await reread(server, tool, key, sources.asked, candidates)
-        if reading is not None and probability > 2 * READ:
+        if reading is not None and probability > 2 * SECOND_READING:
             return replace(call, arguments={**call.arguments, key: reading})
     return call
 
@@ -104,7 +113,9 @@ def _candidates(proposal: Proposal, key: str, sources: ValueSources) -> list[Any
         return choices(schema) if _may_say_a_choice(proposal, key, sources) else []
     if isinstance(value, int | float):
         unused = amounts(sources.asked) - amounts(others) - steps(sources.asked)
-        return _as_written(unused | in_other_units(sources.asked), whole=isinstance(value, int)) if unused else []
+        converted = in_other_units(sources.asked, unit) if (unit := unit_in(spaced(key))) else set()
+        offered = converted or (unused and unused | in_other_units(sources.asked))
+        return _as_written({n for n in offered if has_its_sign(n, sources.asked)}, whole=isinstance(value, int))
     has_format = {"format", "pattern"} & schema.keys() or DATE.search(str(value)) or CLOCK.fullmatch(str(value))
     if has_format or not isinstance(value, str):
         return []
@@ -121,23 +132,29 @@ def _others(proposal: Proposal, key: str) -> str:
 
 def _spare_words(proposal: Proposal, key: str, sources: ValueSources) -> set[str]:
     """Those that could give a value, since they neither name the tool nor give another value."""
-    return stems(sources.asked, FILLER - {"on"}) - stems(f"{tool_text(proposal.tool).name} {_others(proposal, key)}")
+    return stems(sources.asked, FILLER - {"on"} | IDLE) - stems(
+        f"{tool_text(proposal.tool).name} {_others(proposal, key)}"
+    )
 
 
 def _may_say_a_choice(proposal: Proposal, key: str, sources: ValueSources) -> bool:
     """A day is said only by naming one."""
-    is_day = str(proposal.call.arguments[key]).lower() in {"today", *LATER}
+    value = str(proposal.call.arguments[key])
+    is_day = value.lower() == "today" or later_times(value)
     return bool(sources.days if is_day else _spare_words(proposal, key, sources))
 
 
 def _origin(proposal: Proposal, key: str, sources: ValueSources) -> Origin:
     value, sureness = proposal.call.arguments[key], proposal.sureness[key]
     is_required = key in proposal.tool.parameters.get("required", ())
+    if _is_in_the_wrong_unit(value, key, sources):
+        return "guessed"
     if not proposal.acts:  # A wrong look costs little, and "the capital of France" may rightly become "Paris".
         if sources.give(value) or sureness > SURE:
             return "given"
         return "unsure" if sureness > UNLIKELY and not isinstance(value, int | float) else "guessed"
-    if _is_step_taken_for_level(proposal, key, sources):
+    is_turned_round = isinstance(value, int | float) and not has_its_sign(value, f"{sources.asked} {sources.results}")
+    if is_turned_round or _is_step_taken_for_level(proposal, key, sources):
         return "guessed"
     if replace(sources, follows_up=False).give(value):
         # Text counts as said if most of its words were, and "page.pdf" is not said by "this page".
@@ -148,12 +165,21 @@ def _origin(proposal: Proposal, key: str, sources: ValueSources) -> Origin:
     return "given" if sources.give(value) else "unsure" if isinstance(value, list | dict) else "guessed"
 
 
+def _is_in_the_wrong_unit(value: Any, key: str, sources: ValueSources) -> bool:
+    """As when "two hours" would give minutes=2."""
+    if not isinstance(value, int | float) or not (unit := unit_in(spaced(key))):
+        return False
+    same_kind = [each for each in quantities(sources.asked) if each.unit.kind == unit.kind]
+    misread = {each.amount for each in same_kind} | (in_other_units(sources.asked) if same_kind else set())
+    return value in misread - in_other_units(sources.asked, unit)
+
+
 def _is_step_taken_for_level(proposal: Proposal, key: str, sources: ValueSources) -> bool:
     """As when "up by two" would set the heating to 2."""
     bare = [leaf for leaf in leaves(proposal.call.arguments[key]) if str(leaf).lstrip("-").replace(".", "").isdigit()]
     levels = numerals(" ".join(str(leaf) for leaf in bare if not (isinstance(leaf, str) and leaf[0] == "-")))
-    takes_change = CHANGES & {*words(tool_text(proposal.tool).name), *words(spaced(key))}
-    return bool(levels & steps(sources.asked)) and not takes_change
+    takes_change = BY_STEPS & {*words(tool_text(proposal.tool).name), *words(spaced(key))}
+    return bool(levels & steps(sources.answer or sources.asked)) and not takes_change
 
 
 def _origin_of_choice(proposal: Proposal, key: str, sources: ValueSources) -> Origin:
@@ -164,10 +190,10 @@ def _origin_of_choice(proposal: Proposal, key: str, sources: ValueSources) -> Or
     if is_switch and (switched := on_or_off(sources.asked)) is not None:
         return "given" if value == switched else "guessed"
     name = stems(spaced(key if isinstance(value, bool) else str(value)))
-    if name <= said and (sureness > UNLIKELY or not isinstance(value, bool)):
+    if name and name <= said and (sureness > UNLIKELY or not isinstance(value, bool)):
         return "given"
     if not proposal.acts:
         return "given" if sureness > LIKELY else "guessed"
-    is_known = name <= stems(f"{sources.results} {sources.earlier}")
-    is_said = is_known or _may_say_a_choice(proposal, key, sources) or isinstance(value, bool)
+    is_known = bool(name) and name <= stems(f"{sources.results} {sources.earlier}")
+    is_said = is_known or _may_say_a_choice(proposal, key, sources) or is_switch
     return "given" if sureness > CHOSEN and is_said else "guessed"
