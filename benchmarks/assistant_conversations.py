@@ -68,8 +68,8 @@ def judge(done, plan, labels, tools, facts):
         return not (call.name in facts["READS"] or tools[call.name].hints.get("read_only"))
 
     def fails_by_design(returned):
-        """The plugins refuse some right calls. A stock tool's refusal, or a tool's question, is a job not done."""
-        return returned.call.name in facts and not returned.result.text.endswith("?")
+        """The plugins and the stand-in for Wikipedia refuse some right calls. Any other refusal is a job not done."""
+        return returned.call.name in (*facts, "look_up") and not returned.result.text.endswith("?")
 
     changed = [each.call for each in done.calls if each.result.ok and changes(each.call)]
     made = [each.call for each in done.calls if each.result.ok or fails_by_design(each)]

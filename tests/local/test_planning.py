@@ -87,6 +87,7 @@ class Engine:
     `line` may be a dict, with a line for each thing that the user says, or a list, with one for each round.
     """
 
+    sureness = 0.99
     line, verdicts, talk = "chat()", ("request", "right", "other", "acts", "talk", "English"), ()
 
     wording = "Which?"
@@ -115,7 +116,7 @@ class Engine:
         if prompt.slot != CALLING_SLOT:
             return Filled(" null" if "null" in grammar else f" {self.wording}", [], True)
         text, mark, more = self.rest(prompt).partition(";")
-        return Filled(text + mark, [Token(text, 0.99, {})], not more)
+        return Filled(text + mark, [Token(text, self.sureness, {})], not more)
 
     async def generate(self, prompt, **options):
         for piece in self.talk or ["Hello."]:
@@ -450,3 +451,14 @@ def test_a_result_is_told_as_it_is_whatever_the_model_makes_of_it(name, returned
     tool.__name__ = name
     monkeypatch.setattr(Engine, "wording", wording)
     assert converse((name.replace("_", " "), f"{name}()"), box=Toolbox([tool]))[1] == reply
+
+
+def test_a_remark_after_a_question_is_not_its_answer(monkeypatch):
+    monkeypatch.setattr(Engine, "sureness", 0.3)
+    turns = ("water the plants", "water_plants(minutes=null)"), ("what lovely roses", "water_plants(minutes=5)")
+    assert converse(*turns, verdicts=("remark", "chat", *Engine.verdicts[1:])) == ([], "Hello.")
+
+
+def test_a_prohibition_is_not_taken_for_the_text_of_a_message():
+    request = "don't text Jo about this"
+    assert converse((request, f'send_text(to="Jo", text="{request}")')) == ([], "Hello.")

@@ -22,10 +22,10 @@ ONLY_TALK = 0.7  # The probability of small talk from which no tool is sought fo
 RIVAL = 0.1  # The probability from which a tool that the model passed over is worth a look.
 HOPELESS = 0.005  # The same, for a tool that changes nothing.
 CLOSE_RIVAL = 0.3  # The same, when another clearly fits.
-ENOUGH, CLEAR = 0.5, 5  # The evidence from which a tool is taken, and from which it clearly fits.
-MOST_ODDS = 5  # The model is as sure of a tool that is only near the mark, so its sureness counts only so far.
+ENOUGH, CLEAR = 1.0, 10.0  # The evidence from which a tool is taken, and from which it clearly fits.
+MOST_ODDS = 10  # The model is as sure of a tool that is only near the mark, so its sureness counts only so far.
 NAMED = 10  # How much it counts that the request has all the words of a tool's name.
-HARMLESS = 1.5  # That the tool changes nothing.
+HARMLESS = 2.5  # That the tool changes nothing.
 QUOTING = 3  # And that a look takes a value from the request, which sets it apart from a look at everything.
 
 
@@ -44,7 +44,7 @@ class Chooser:
             found, most = line, evidence
         if found and first and first.odds > SURE:
             return found
-        if not first and not may_act and (await self.topics())["chat"] > ONLY_TALK:
+        if not first and not may_act and await self._is_general():
             return None
         tried = {*CATCH_ALLS.values(), first.tool.name if first else ""}
         others = [name for name in self._caller.tools if name not in tried]
@@ -64,6 +64,11 @@ class Chooser:
     async def topics(self) -> Mapping[str, float]:
         self._topics = self._topics or await TOPIC.ask(self._caller.server, self._text)
         return self._topics
+
+    async def _is_general(self) -> bool:
+        """Among many tools, some look would always seem to fit small talk or general knowledge."""
+        topics = await self.topics()
+        return topics["chat"] > ONLY_TALK or (topics["public"] > SURE and len(self._caller.tools) >= MANY_TOOLS)
 
     async def catch_all(self, line: CallLine) -> str:
         """The stock tool for a question of this topic, or CHAT."""

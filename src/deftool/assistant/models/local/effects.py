@@ -1,5 +1,7 @@
 """What a tool does to the world, as far as its definition says."""
 
+import re
+
 from deftool.assistant.language.words import words
 from deftool.assistant.models.local.checks import EFFECT
 from deftool.assistant.models.local.grounding import stems
@@ -12,7 +14,11 @@ from deftool.search import STOP_WORDS, tool_text
 READING = frozenset(words("get list read find search lookup status calculate calc compute estimate"))
 ACTING = frozenset(words("set add create send delete remove update cancel start stop play turn switch save log book"))
 # How only the description of one that changes nothing starts. "Count in a delivery" and "Convert a file" do not say.
-TELLING = frozenset(words("how what when where which who retrieve determine predict calculate compute estimate"))
+TELLING = re.compile(
+    r"(?:how|what|when|where|which|who|(?:retrieve|determine|predict|calculate|compute|estimate)s?|"
+    r"works? out|looks? up)\b",
+    re.I,
+)
 READS = 0.9  # To take a tool that acts for one that reads is the dangerous mistake.
 MAY_ANSWER = 0.6  # A tool that the model chose to answer a question is likelier to be one that reads.
 CHANGING = frozenset(words("change update edit modify reschedule correct amend"))
@@ -39,8 +45,7 @@ class Effects:
             return 1
         if name and name[0] in ACTING | ADDING | CHANGING:
             return 0
-        opening = [word.removesuffix(end) for word in words(tool.description)[:1] for end in ("s", "es")]
-        if (set(name[:1]) & READING or set(opening) & TELLING) and not {"and", "or", "replace"} & set(name):
+        if (set(name[:1]) & READING or TELLING.match(tool.description)) and not {"and", "or", "replace"} & set(name):
             return 1
         if (key := (tool.name, write_purpose(tool))) not in self._harmless:
             self._harmless[key] = (await EFFECT.ask(self._server, *key))["reads"]

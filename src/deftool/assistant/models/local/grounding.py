@@ -151,7 +151,8 @@ def unexplained(request: str, calls: Iterable[Call], tools: Iterable[Tool]) -> l
 def forbids(request: str, tool: Tool, call: Call) -> bool:
     """The words of a message forbid nothing, and neither do a tool's own, as in "do not disturb"."""
     for text in leaves(call.arguments):
-        request = request.replace(text, " ") if isinstance(text, str) and forbidden(text) else request
+        if isinstance(text, str) and forbidden(text) and not request.startswith(text):
+            request = request.replace(text, " ")
     own = " ".join(tool_text(tool))
     harmless = stems(forbidden(own)) - stems(" ".join(words(tool_text(tool).name)[:1]))
     return bool(stems(forbidden(request)) & stems(own) - harmless)

@@ -9,7 +9,7 @@ from deftool.assistant.language.words import words
 from deftool.assistant.models.local import grounding
 from deftool.assistant.models.local.caller import Caller, CallLine, Proposal
 from deftool.assistant.models.local.checks import KIND, LIKELY, SURE, UNLIKELY
-from deftool.assistant.models.local.choosing import CATCH_ALLS, Chooser
+from deftool.assistant.models.local.choosing import CATCH_ALLS, HOPELESS, Chooser
 from deftool.assistant.models.local.effects import (
     ACTING,
     READING,
@@ -44,7 +44,8 @@ class Intent:
         acting = line.acts
         if first and self._is_plain(line):
             return line
-        if acting and all(grounding.forbids(self._text, each.tool, each.call) for each in line.proposals):
+        forbids = [grounding.forbids(self._text, each.tool, each.call) for each in line.proposals]
+        if all(forbids) and (acting or (not first and forbidden(self._text))):
             return CallLine(ending=CHAT)
         kind = await self._kind(first, acting)
         if kind["correction"] > LIKELY and (mended := await self._corrected(line)):
@@ -66,7 +67,8 @@ class Intent:
         # Left to talk about the weather or the user's things, the model makes them up.
         topics = await self._chooser.topics()
         needs_a_tool = topics["chat"] + topics["public"] < TALKS or (request > SURE and acting)
-        is_refusal = (needs_a_tool or (not is_asking and line.ending == CANNOT)) and not forbidden(self._text)
+        is_an_errand = not is_asking and (line.ending == CANNOT or topics["errand"] > UNLIKELY)
+        is_refusal = (needs_a_tool or is_an_errand) and not forbidden(self._text)
         return CallLine(ending=CANNOT) if is_refusal else talk
 
     async def permitted(self, line: CallLine) -> CallLine:
@@ -111,7 +113,7 @@ class Intent:
         before, _, last = self._text.rpartition(", ")
         if before and first and first.odds > LIKELY and kind["remark"] > UNLIKELY and len(words(last)) > 2:
             alone = await KIND.ask(self._caller.server, last)
-            kind = alone if alone["remark"] < UNLIKELY else kind
+            kind = alone if alone["remark"] < UNLIKELY and alone["correction"] < LIKELY else kind
         if tells_of_the_past(self._text) and not is_question(self._text):
             kind["remark"] *= PAST_REMARK
         return {name: weight / sum(kind.values()) for name, weight in kind.items()}
@@ -134,10 +136,10 @@ class Intent:
         if first and not (first is tool or first.name in changers or is_changer(first)):
             return None
         odds = await self._caller.odds(changers) if changers else {}
-        name = next(iter(odds), changers[0] if changers else tool.name)
-        if not first or first.name != name:
-            line = await self._caller.write(name, 1)
-        return replace(line, corrects=True, in_doubt=not (changers or is_repeatable(tool)))
+        changer = next((name for name in odds if odds[name] > HOPELESS), None)
+        if not first or first.name != (changer or tool.name):
+            line = await self._caller.write(changer or tool.name, 1)
+        return replace(line, corrects=True, in_doubt=not changer and bool(changers or not is_repeatable(tool)))
 
 
 def _only_looks(line: CallLine) -> CallLine:

@@ -9,7 +9,7 @@ from deftool.assistant.language.cues import is_question, leans_on_earlier, tells
 from deftool.assistant.language.words import words
 from deftool.assistant.models.base import Request
 from deftool.assistant.models.local import grounding
-from deftool.assistant.models.local.caller import Caller
+from deftool.assistant.models.local.caller import Caller, Proposal
 from deftool.assistant.models.local.checks import AGREEMENT, LIKELY, SURE
 from deftool.assistant.models.local.effects import Effects
 from deftool.assistant.models.local.grounding import ValueSources
@@ -88,7 +88,7 @@ class Planner:
         for first in line.proposals[:1]:
             if answer["no"] > LIKELY and is_undone and any(call.name == first.tool.name for call in asked_by):
                 return Plan(declined=True)
-            if any(call.name == first.tool.name and _adds_to(call, first.call, text) for call in asked_by):
+            if any(call.name == first.tool.name and _adds_to(call, first, text) for call in asked_by):
                 line = replace(line, in_doubt=first.acts and _only_mentions(first.call, text))
                 return await plan_for(self._server, line, sources, turn, asking if waiting.missing else ())
             if answer["yes"] > SURE and not asked_by:  # He offered it in words, so his question is the request.
@@ -123,15 +123,17 @@ def _only_mentions(call: Call, answer: str) -> bool:
     return not is_message and (is_question(answer.rstrip("? ")) or tells_of_the_past(answer))
 
 
-def _adds_to(asked: Call, answered: Call, text: str) -> bool:
+def _adds_to(asked: Call, answered: Proposal, text: str) -> bool:
     """Whether an answer brings something to the call that was asked about."""
-    new = [value for key, value in answered.arguments.items() if value not in (None, asked.arguments.get(key))]
-    is_said = any(map(ValueSources(asked=text, today=date.today()).give, new))
-    if len(words(text)) > ANSWER_WORDS:
-        return is_said and not is_question(text)
+    new = {
+        key: value for key, value in answered.call.arguments.items() if value not in (None, asked.arguments.get(key))
+    }
+    is_said = any(map(ValueSources(asked=text, today=date.today()).give, new.values()))
+    if len(words(text)) > ANSWER_WORDS or is_question(text.rstrip("? ")):
+        return is_said and (len(words(text)) <= ANSWER_WORDS or not is_question(text))
     # "Prod" gives "production" in other words, but "mow the lawn" only returns to the subject.
     is_same_subject = grounding.stems(text, STOP_WORDS) & grounding.stems(grounding.written([asked]))
-    return is_said or bool(new and not is_same_subject)
+    return is_said or (any(answered.sureness[key] > SURE for key in new) and not is_same_subject)
 
 
 def _sources(earlier: Sequence[Turn], turn: Turn) -> ValueSources:
