@@ -52,7 +52,9 @@ def expected(label):
             return [value(item) for item in node.elts]
         literal = ast.literal_eval(node)
         if isinstance(literal, str):  # "8" must not accept 18.
-            return {"pattern": re.sub(r"(?<![\d\[{,-])\d+(?![\d\]},-])", r"(?<![1-9])\g<0>(?![1-9])", literal)}
+            return {
+                "pattern": re.sub(r"(?<![\d\[{,-])\d+(?![\d\]},-])", r"(?<![1-9])(?<![1-9]0)\g<0>(?![0-9])", literal)
+            }
         return {"any": True} if literal is ... else literal
 
     nodes = [statement.value for statement in ast.parse(label).body]

@@ -69,6 +69,10 @@ def ring_bell(at: datetime.time):
     """Ring the bell."""
 
 
+def set_buzzer(hour: int = 0, minute: int = 0, seconds: int = 0, min_volume: int = 0):
+    """Set the buzzer."""
+
+
 def delivery(crates: int):
     """Count in a delivery."""
 
@@ -76,7 +80,7 @@ def delivery(crates: int):
 BOX = Toolbox(
     [
         *(set_heating, water_plants, send_text, restart_server, set_do_not_disturb, book_table, get_heating),
-        *(add_to_list, get_list, get_forecast, ring_bell, delivery),
+        *(add_to_list, get_list, get_forecast, ring_bell, set_buzzer, delivery),
     ]
 )
 
@@ -169,6 +173,10 @@ def converse(*turns, verdicts=Engine.verdicts, talk=(), box=BOX):
         ("water the plants for 5 minutes", "water_plants(minutes=300)"),
         ("water the plants for an hour at 7", "water_plants(minutes=60)"),
         ("set the heating to minus 5", "set_heating(degrees=5)"),
+        ("stell die Heizung um 7 auf 20", "set_heating(degrees=20)"),
+        ("set the heating to 20 by 7 pm", "set_heating(degrees=20)"),
+        ("water the plants for 1 hour 30 minutes", "water_plants(minutes=30)"),
+        pytest.param(f"water the plants for {'9' * 305} years", "water_plants(minutes=5)", id="huge"),
         ("set the heating to 5", "set_heating(degrees=-5)"),
         ("restart redis now", 'restart_server(name="redis", site="production")'),
         ("text Christine hello", 'send_text(to="Christopher", text="hello")'),
@@ -229,6 +237,12 @@ def test_a_guess_or_a_part_left_out_becomes_a_question(request_, line):
             """send_text(to="Jo", text="don't send it")""",
             {"to": "Jo", "text": "don't send it"},
         ),
+        ("set a thirty second buzzer", "set_buzzer(seconds=30)", {"seconds": 30}),
+        ("set the buzzer for half past seven", "set_buzzer(hour=7, minute=30)", {"hour": 7, "minute": 30}),
+        ("set the buzzer for 7 pm", "set_buzzer(hour=19)", {"hour": 19}),
+        ("buzzer in 3 hours, volume 3", "set_buzzer(hour=3, min_volume=3)", {"hour": 3, "min_volume": 3}),
+        ("ring the bell at 7.30pm", 'ring_bell(at="19:30")', {"at": "19:30"}),
+        ("count in two dozen crates", "delivery(crates=24)", {"crates": 24}),
         ("ask Jo if she is free", 'send_text(to="Jo", text="are you free?")', {"to": "Jo", "text": "are you free?"}),
     ],
 )
@@ -462,3 +476,21 @@ def test_a_remark_after_a_question_is_not_its_answer(monkeypatch):
 def test_a_prohibition_is_not_taken_for_the_text_of_a_message():
     request = "don't text Jo about this"
     assert converse((request, f'send_text(to="Jo", text="{request}")')) == ([], "Hello.")
+
+
+def test_a_condition_outlasts_two_questions():
+    calls, reply = converse(
+        ("send a text if it rains", "send_text(to=null, text=null)"),
+        ("Jo", 'send_text(to="Jo", text=null)'),
+        ("hello", 'send_text(to="Jo", text="hello")'),
+    )
+    assert calls == [] and reply.endswith("text hello?")
+
+
+def test_a_deed_that_waited_for_a_failed_look_is_mentioned():
+    def get_door():
+        """Read the door."""
+        raise ToolError("No signal.")
+
+    turn = "read the door and set the heating to 19", "get_door(); set_heating(degrees=19)"
+    assert converse(turn, box=Toolbox([get_door, set_heating]))[1] == "No signal. I have not done the rest yet."

@@ -46,7 +46,7 @@ def answering(box, error):
     def call(name, /, **arguments):
         result = box.call(name, arguments, approve=lambda call: True)
         assert result.error == error, result.text
-        assert "Error" not in result.text, "an exception escaped"
+        assert "Error" not in result.text.replace("[WinError ", ""), "an exception escaped"
         return result.text
 
     return call

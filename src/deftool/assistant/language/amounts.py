@@ -42,16 +42,18 @@ MOST_WORDS_OF_A_DAY = 5
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
 _NOT_A_STEP = "".join(rf"(?<!{verb} )" for verb in words("pick picked ring rang write wrote jot note put use used top"))
 _STEP = re.compile(
-    rf"\b(?:by|um|{_NOT_A_STEP}(?:up|down))(?: (?:a|about|another))? (\d+(?:[.,]\d+)?|couple)\b"
-    r"|(\d+(?:[.,]\d+)?|couple)(?: of)?(?: \w+)? "
-    r"(?:warmer|cooler|colder|hotter|higher|lower|louder|quieter|(?:up|down)(?! t?here| in | at ))\b"
+    rf"\b(?:by|{_NOT_A_STEP}(?:up|down))(?: (?:a|about|another))? (\d+(?:[.,]\d+)?|couple)\b(?![:.]\d| [ap]m\b)"
+    r"|(?<!\d)(\d+(?:[.,]\d+)?|couple)(?: of)?(?: \w+)? (?:warmer|cooler|colder|hotter|higher|lower|louder|quieter|"
+    r"höher|niedriger|wärmer|kälter|lauter|leiser|hoch|runter|(?:up|down)(?! t?here| in | at ))\b"
 )
 _MINUS = re.compile(r"(?:(?<![\w)])[-−]|\b(?:minus|negative|moins|menos|meno) )(\d+(?:[.,]\d+)?)")
 _LESS = re.compile(r"\b(?:below|under|down|back|less|lower|off|loss|lost|reduce|decrease|subtract|remove|earlier)\b")
 
 
 def with_numerals(text: str, language: str = "en") -> str:
-    return str(alpha2digit(re.sub(r"\ba (?=hundred|thousand|million)", "", text, flags=re.I), language, 0))
+    text = re.sub(r"\ba (?=hundred|thousand|million)", "", text, flags=re.I)
+    text = re.sub(r"(?<!\bthe )(?<!\ba )\bsecond\b", "seconds", text)  # Or "thirty second timer" is the 32nd.
+    return str(alpha2digit(text, language, 0))
 
 
 def _readings(text: str) -> list[str]:
@@ -80,6 +82,7 @@ def amounts(text: str) -> set[float]:
     """Every number that the text may state. Its language is not known, so all are tried."""
     found = {number for reading in _readings(text) for number in numerals(reading)}
     said = set(words(text))
+    found |= {12 * number for number in found if "dozen" in said}
     found |= {OTHER_WORDS[word] for word in said & OTHER_WORDS.keys()}
     for fraction, spellings in FRACTIONS.items():
         if said & spellings:  # "Half an hour", "two and a half", "three quarters", "an hour and a half".

@@ -1,5 +1,6 @@
 """Amounts with their units, since a tool may want minutes where the user said hours. Needs the local extra."""
 
+import math
 import re
 from itertools import takewhile
 from typing import NamedTuple
@@ -49,7 +50,7 @@ class Quantity(NamedTuple):
 
 def unit_in(name: str) -> Unit | None:
     """The unit that a parameter's name has, as `length_cm` does. A single letter is too often something else."""
-    return next(filter(None, (_unit(word) for word in words(name) if len(word) > 1)), None)
+    return next(filter(None, (_unit(word) for word in words(name.removeprefix("min ")) if len(word) > 1)), None)
 
 
 def quantities(text: str) -> list[Quantity]:
@@ -79,7 +80,7 @@ def in_other_units(text: str, wanted: Unit | None = None) -> set[float]:
         for each in quantities(text)
         for unit in ([wanted] if wanted else [Unit(each.unit.kind, size) for size in UNITS[each.unit.kind].values()])
         if unit.kind == each.unit.kind
-    }
+    } - {math.inf}
     return exact | {round(amount) for amount in exact if abs(amount - round(amount)) < amount / 50}  # A month of days.
 
 

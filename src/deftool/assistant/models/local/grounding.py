@@ -69,6 +69,10 @@ class ValueSources:
         """Those stated, in any unit, those known, and what a stated one makes of a known one."""
         stated, known = amounts(self.asked), self.known
         changed = {base + sign * step for base in known for step in stated for sign in (1, -1)}
+        if A_TIME.search(with_numerals(self.asked)):  # A tool may take the hour and the minute apart.
+            changed |= {n * 60 for n in stated if n < 1} | {
+                n + 12 for n in stated if HALVES[1].search(with_numerals(self.asked))
+            }
         return {round(n, 6) for n in (*stated, *in_other_units(self.asked), *known, *changed)}
 
     def give(self, value: Any) -> bool:
@@ -98,7 +102,8 @@ class ValueSources:
         return numerals(text) <= self.numbers and is_said and not (own_times or is_turned_round)
 
     def _give_time(self, hour: int, minute: int) -> bool:
-        stated, said = amounts(self.asked), with_numerals(self.asked)
+        said = with_numerals(self.asked)
+        stated = amounts(self.asked) | amounts(re.sub(r"\b(\d\d?)\.(?=[0-5]\d(?!\d))", r"\1:", said))  # As in 7.30.
         hours = {int(number) % 12 for number in stated}
         past = hour % 12 in hours and (not minute or bool({minute, minute / 60} & (stated | {n % 1 for n in stated})))
         to = (hour + 1) % 12 in hours and bool({60 - minute, 1 - minute / 60} & stated)
@@ -169,14 +174,24 @@ def dropped(request: str, calls: Iterable[Call], sources: ValueSources) -> str:
 def _dropped_amount(request: str, values: str, sources: ValueSources) -> str:
     used = amounts(values) | set(filter(math.isfinite, map(float, re.findall(r"\d+", values))))
     for hour, minute in (map(int, clock) for clock in CLOCK.findall(values)):
-        used |= {hour % 12 or 12, *([hour % 12 + 1, 60 - minute] if minute > 29 else [])}
+        used |= {
+            hour % 12 or 12,
+            round(hour % 12 + minute / 100, 2),
+            round(hour + minute / 100, 2),
+            *([hour % 12 + 1, 60 - minute] if minute > 29 else []),
+        }
     used |= {number // 1 for number in used} | steps(request)
+    used |= {number - 12 for number in used if HALVES[1].search(with_numerals(request))}
+    used |= {number / 12 for number in used if "dozen" in words(request)}
     # One that was added to a known number went into the sum.
     used |= {abs(round(number - base, 6)) for number in numerals(values) for base in sources.known}
     for span in AMOUNT.findall(with_most_numerals(request)):
         # Without a unit, "one" is seldom an amount: "this one", "un taxi".
         converted = in_other_units(span)
-        if not (numerals(span) | converted) & (used if converted else used | {1}):
+        wanted = numerals(span) | converted
+        if converted and len(parts := re.findall(r"[\d.,]+ ?[^\W\d]*", span)) > 1 and not numerals(span) <= used:
+            wanted -= {number for part in parts for number in numerals(part) | in_other_units(part)}  # The sum is left.
+        if not wanted & (used if converted else used | {1}):
             return str(span)
     return ""
 

@@ -16,6 +16,7 @@ class Plan:
     deeds: frozenset[str] = frozenset()  # The names of those that change something.
     goes_on: bool = False  # More may follow from their results.
     held: Call | None = None  # Waits for the user: for its arguments that are None or, with none of those, for a yes.
+    request: str = ""  # All that the user has said of `held`.
     dropped: str = ""  # What the user said and `held` has no place for.
     has_more: bool = False  # Besides `held`, something was asked for that is not done.
     cannot: bool = False  # No tool does what was asked, or the rest of it.

@@ -53,7 +53,9 @@ class Planner:
         if not request.tools:
             return Plan()
         if _is_over(turn):
-            return replace(plan_of(turn[-2]) or Plan(), calls=(), goes_on=False)
+            last = plan_of(turn[-2]) or Plan()
+            is_cut_short = last.goes_on and not all(result.ok for _, result in turn[-1].results)
+            return replace(last, calls=(), goes_on=False, has_more=last.has_more or is_cut_short)
         caller = Caller(
             server=self._server,
             effects=self._effects,

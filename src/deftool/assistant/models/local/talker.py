@@ -157,7 +157,8 @@ class Talker:
 
     async def _tell(self, call: Call, result: Result, turn: Turn) -> str:
         acts = any(call.name in (plan_of(message) or Plan()).deeds for message in turn)
-        failure = results.failure_in(result.text, acts=acts) if result.ok else result.text
+        # What a toggle returns is the new state.
+        failure = results.failure_in(result.text, acts=acts and "toggle" not in call.name) if result.ok else result.text
         is_risky = acts and results.hints_at_trouble(result.text)
         stands_alone = (
             is_risky or not self._reword if result.ok else result.error == "failed" and result.text[-1:] in ".?!"

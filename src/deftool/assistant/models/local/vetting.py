@@ -8,7 +8,7 @@ from deftool.assistant.models.local.caller import WAIT, CallLine, Proposal
 from deftool.assistant.models.local.checks import SURE
 from deftool.assistant.models.local.choosing import CATCH_ALLS
 from deftool.assistant.models.local.grounding import ValueSources
-from deftool.assistant.models.local.plan import CANNOT, Plan
+from deftool.assistant.models.local.plan import CANNOT, Plan, plan_of
 from deftool.assistant.models.local.prompts import Turn
 from deftool.assistant.models.local.server import LlamaServer
 from deftool.assistant.models.local.values import vet, with_dropped
@@ -18,7 +18,7 @@ from deftool.search import STOP_WORDS
 
 async def plan_for(server: LlamaServer, line: CallLine, sources: ValueSources, turn: Turn, asking: Turn = ()) -> Plan:
     """`asking` is the turn before, if this one gives a value that it lacked."""
-    text = " ".join(each[0].text for each in (asking, turn) if each)
+    text = f"{(plan_of(asking[-1]) or Plan()).request} {turn[0].text}" if asking else turn[0].text
     made = [replace(call, id="") for message in (*asking, *turn) for call in message.calls]
     sources = replace(sources, follows_up=True) if line.corrects else sources
     is_later_round, has_parts = len(turn) > 1, len(clauses(text)) > 1 or "," in text
@@ -52,7 +52,7 @@ async def plan_for(server: LlamaServer, line: CallLine, sources: ValueSources, t
             plan = replace(plan, calls=(*plan.calls, call), deeds=plan.deeds | ({call.name} if acts else set()))
             has_read |= not acts
         else:
-            plan = _holding(plan, call, dropped)
+            plan = _holding(replace(plan, request=text), call, dropped)
     return plan
 
 
