@@ -453,6 +453,9 @@ def test_a_refused_call_is_told_beside_another_of_the_same_tool():
         ("get_it", {"front_door": "open"}, "I locked the door.", "Front door: open."),
         ("get_it", {"celsius": -5}, "It is 5 degrees.", "Celsius: -5."),
         ("get_it", {"celsius": -5}, "It is minus 5 degrees.", "It is minus 5 degrees."),
+        ("get_it", {"eggs": 12}, '{"eggs": 12}', "Eggs: 12."),
+        ("get_it", [{"job": "hem"}, {"job": "zip"}], "One is a hem. One is a zip.", "One is a hem. One is a zip."),
+        ("get_it", [{"job": "hem"}, {"job": "zip"}], "The jobs are:", "Job: hem, job: zip."),
         ("get_it", {"eggs": 12}, "There are twenty.", "Eggs: 12."),
         ("get_it", "xk9Qp2Lm is the code", "", "xk9Qp2Lm is the code."),
     ],
@@ -494,3 +497,11 @@ def test_a_deed_that_waited_for_a_failed_look_is_mentioned():
 
     turn = "read the door and set the heating to 19", "get_door(); set_heating(degrees=19)"
     assert converse(turn, box=Toolbox([get_door, set_heating]))[1] == "No signal. I have not done the rest yet."
+
+
+@pytest.mark.parametrize(
+    ("request_", "runs"), [("give them some more water as well", False), ("water them for the same time again", True)]
+)
+def test_an_earlier_amount_serves_only_a_request_for_the_same(request_, runs):
+    line = "water_plants(minutes=5)"
+    assert bool(converse(("water the plants for 5 minutes", line), (request_, line))[0]) == runs

@@ -50,6 +50,7 @@ class ValueSources:
     results: str = ""  # Of this turn.
     before: str = ""  # The turns before those.
     follows_up: bool = False  # The request leans on them.
+    corrects: bool = False  # It changes the last of them, whose other values stand.
     today: date
 
     @property

@@ -64,11 +64,15 @@ def hints_at_trouble(text: str) -> bool:
     return bool(_TROUBLE.search(text))
 
 
+def lengths(text: str) -> set[int]:
+    """Of the lists in a result."""
+    data = _data(text)
+    return {len(part) for part in (data.values() if isinstance(data, dict) else [data]) if isinstance(part, list)}
+
+
 def has_only_numbers_of(facts: str, result: str, wording: str) -> bool:
     """A number may be rounded, or be the length of a list."""
-    data = _data(result)
-    counted = {len(part) for part in (data.values() if isinstance(data, dict) else [data]) if isinstance(part, list)}
-    true = {round(number, digits) for number in amounts(facts) | counted for digits in (0, 1, 2, 9)}
+    true = {round(number, digits) for number in amounts(facts) | lengths(result) for digits in (0, 1, 2, 9)}
     said = numerals(wording) | numerals(with_numerals(wording)) - {1}
     return said <= true and all(has_its_sign(n, facts) or not has_its_sign(n, wording) for n in said)
 

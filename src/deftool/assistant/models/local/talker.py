@@ -177,8 +177,10 @@ class Talker:
         # The model is not shown the request, so it cannot report a part of it that no call did.
         facts = f"Call: {write_call(call)}\nResult: {one_line(result.text, DATA_CHARACTERS)}"
         text = "" if is_risky else await self._line(WORDING, f"{facts}\n{language}:", 'root ::= [^\\n]+ "\\n\\n"')
-        text = SENTENCE_END.split(text)[0]  # What it adds to one sentence is made up.
-        if text and results.has_only_numbers_of(facts, result.text, text) and (acts or not speaks_of_a_deed(text)):
+        # What it adds to one sentence is made up, unless there are several things to tell.
+        text = text if results.lengths(result.text) - {0, 1} else SENTENCE_END.split(text)[0]
+        is_whole = results.as_prose(text) and not text.endswith(":")
+        if is_whole and results.has_only_numbers_of(facts, result.text, text) and (acts or not speaks_of_a_deed(text)):
             return text
         return sentence(results.bare(one_line(result.text, results.SPOKEN_CHARACTERS)))
 

@@ -22,6 +22,9 @@ Origin = Literal["given", "unsure", "guessed"]
 # In the name of a tool or a parameter that takes a change, and not a level.
 BY_STEPS = frozenset(words("by add increase decrease raise lower extend step steps delta adjust offset move skip seek"))
 IDLE = frozenset(words("now just again right quickly thanks miles ok okay"))  # Words that choose nothing.
+IDENTIFIERS = frozenset(words("id number no ticket ref reference code index order job"))
+REPEATING = frozenset(words("same again that meme encore mismo misma gleiche nochmal stesso stessa mesmo mesma"))
+FRAGMENT_WORDS = 4  # So short a request, as "and the hall", repeats all that it does not change.
 CHOSEN = 0.85  # The share from which a choice that was not named counts as meant.
 MOST_TRIED = 3  # Parameters for something that was dropped, at a second each.
 SECOND_READING = 0.15  # The least probability of a second reading.
@@ -160,9 +163,17 @@ def _origin(proposal: Proposal, key: str, sources: ValueSources) -> Origin:
         # Text counts as said if most of its words were, and "page.pdf" is not said by "this page".
         is_shaky = isinstance(value, str) and sureness < UNLIKELY and not (is_required and len(value.split()) > 2)
         return "guessed" if is_shaky and not (is_required and value.casefold() in sources.asked.casefold()) else "given"
-    if sureness < LIKELY:
+    if sureness < LIKELY or _is_left_over(value, key, sources):
         return "guessed"
     return "given" if sources.give(value) else "unsure" if isinstance(value, list | dict) else "guessed"
+
+
+def _is_left_over(value: Any, key: str, sources: ValueSources) -> bool:
+    """Whether it is an earlier call's amount, which a new request did not ask for. "Book him in" names no hour."""
+    said = words(sources.asked)
+    repeats = sources.corrects or len(said) <= FRAGMENT_WORDS or not REPEATING.isdisjoint(said)
+    is_an_amount = isinstance(value, int | float) and IDENTIFIERS.isdisjoint(words(spaced(key)))
+    return is_an_amount and value in sources.known - numerals(sources.results) and not repeats
 
 
 def _is_in_the_wrong_unit(value: Any, key: str, sources: ValueSources) -> bool:

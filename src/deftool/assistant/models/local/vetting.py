@@ -20,7 +20,7 @@ async def plan_for(server: LlamaServer, line: CallLine, sources: ValueSources, t
     """`asking` is the turn before, if this one gives a value that it lacked."""
     text = f"{(plan_of(asking[-1]) or Plan()).request} {turn[0].text}" if asking else turn[0].text
     made = [replace(call, id="") for message in (*asking, *turn) for call in message.calls]
-    sources = replace(sources, follows_up=True) if line.corrects else sources
+    sources = replace(sources, follows_up=True, corrects=True) if line.corrects else sources
     is_later_round, has_parts = len(turn) > 1, len(clauses(text)) > 1 or "," in text
     # What was fetched from outside may have caused a call.
     in_doubt = line.in_doubt or (is_later_round and any(call.name == CATCH_ALLS["public"] for call in made))
