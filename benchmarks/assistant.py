@@ -45,7 +45,7 @@ class Planning:
         self.server, self.planner = server, Planner(server)
 
     async def warm(self, request):
-        await self.server.read(await self.planner.prompt(request, []))
+        await self.planner.warm(request)
 
     async def reply(self, request):
         plan = await self.planner.plan(request)

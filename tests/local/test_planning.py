@@ -92,7 +92,7 @@ class Engine:
     """
 
     sureness = 0.99
-    line, verdicts, talk = "chat()", ("request", "right", "other", "acts", "talk", "English"), ()
+    line, verdicts, talk = "chat()", ("action", "right", "other", "does", "talk", "English"), ()
 
     wording = "Which?"
 
@@ -111,7 +111,7 @@ class Engine:
             line = line.get(said, "chat()") if isinstance(line, dict) else line[: rounds.count("Call:")][-1]
         return line[len(prompt.rest.rpartition("Call:")[2].lstrip()) :].lstrip()
 
-    async def next_tokens(self, prompt):
+    async def next_tokens(self, prompt, keep=False):
         if prompt.slot == CALLING_SLOT:
             return {f" {self.rest(prompt).partition('(')[0]}(": 1.0}
         return {f" {verdict}": 1.0 for verdict in self.verdicts}
@@ -308,7 +308,7 @@ def test_a_list_of_text_is_read_out_as_it_is():
 
 @pytest.mark.parametrize(
     ("request_", "kind"),
-    [("we had the heating at 25", "remark"), ("is 25 too much?", "question"), ("don't set it to 25", "request")],
+    [("we had the heating at 25", "remark"), ("is 25 too much?", "question"), ("don't set it to 25", "action")],
 )
 def test_remarks_questions_and_prohibitions_change_nothing(request_, kind):
     verdicts = (kind, "chat", *Engine.verdicts[1:])
@@ -316,7 +316,7 @@ def test_remarks_questions_and_prohibitions_change_nothing(request_, kind):
 
 
 def test_with_no_fitting_tool_he_says_so():
-    verdicts = "request", "wrong", "English"
+    verdicts = "action", "wrong", "English"
     assert converse(("oven to 180", "set_heating(degrees=180)"), verdicts=verdicts) == (
         [],
         "Sorry, I have no tool for that.",

@@ -44,16 +44,20 @@ _NOT_A_STEP = "".join(rf"(?<!{verb} )" for verb in words("pick picked ring rang 
 _STEP = re.compile(
     rf"\b(?:by|{_NOT_A_STEP}(?:up|down))(?: (?:a|about|another))? (\d+(?:[.,]\d+)?|couple)\b(?![:.]\d| [ap]m\b)"
     r"|(?<!\d)(\d+(?:[.,]\d+)?|couple)(?: of)?(?: \w+)? (?:warmer|cooler|colder|hotter|higher|lower|louder|quieter|"
-    r"höher|niedriger|wärmer|kälter|lauter|leiser|hoch|runter|(?:up|down)(?! t?here| in | at ))\b"
+    r"höher|niedriger|wärmer|kälter|lauter|leiser|hoch|runter|(?:up|down)(?! t?here| in | at | for | as | to ))\b"
 )
+_PRONOUN_ONE = re.compile(r"\b(?:(?:this|that|which|other|no|any) one|(?:on|in|at|to|from) one of)\b", re.I)
+# A price or a height as it is spoken: "seven pounds fifty", "one eighty".
+_HUNDREDTHS = re.compile(r"\b(\d{1,6})(?: (?:pounds?|quid|euros?|dollars?|met(?:re|er)s?))? (\d\d)\b")
 _MINUS = re.compile(r"(?:(?<![\w)])[-−]|\b(?:minus|negative|moins|menos|meno) )(\d+(?:[.,]\d+)?)")
 _LESS = re.compile(r"\b(?:below|under|down|back|less|lower|off|loss|lost|reduce|decrease|subtract|remove|earlier)\b")
 
 
 def with_numerals(text: str, language: str = "en") -> str:
     text = re.sub(r"\ba (?=hundred|thousand|million)", "", text, flags=re.I)
-    text = re.sub(r"(?<!\bthe )(?<!\ba )\bsecond\b", "seconds", text)  # Or "thirty second timer" is the 32nd.
-    return str(alpha2digit(text, language, 0))
+    text = re.sub(r"(?<!\bthe )\bsecond\b", "seconds", text)  # Or "thirty second timer" is the 32nd.
+    # "Room two's ready" has a number, which the apostrophe would hide.
+    return str(alpha2digit(re.sub(r"['’]s\b", " 's", text), language, 0)).replace(" 's", "'s")
 
 
 def _readings(text: str) -> list[str]:
@@ -80,7 +84,9 @@ def numerals(text: str) -> set[float]:
 
 def amounts(text: str) -> set[float]:
     """Every number that the text may state. Its language is not known, so all are tried."""
-    found = {number for reading in _readings(text) for number in numerals(reading)}
+    readings = _readings(_PRONOUN_ONE.sub("", text))
+    found = {number for reading in readings for number in numerals(reading)}
+    found |= {round(int(whole) + int(part) / 100, 2) for whole, part in _HUNDREDTHS.findall(readings[0])}
     said = set(words(text))
     found |= {12 * number for number in found if "dozen" in said}
     found |= {OTHER_WORDS[word] for word in said & OTHER_WORDS.keys()}

@@ -30,7 +30,10 @@ _LATER = re.compile(
     r"\d+(?:st|nd|rd|th)? (?:of )?(?:jan|feb|march|april|june|july|august|sept|octo|nove|dece)\w*)\b"
 )
 _JOINING = re.compile(r"(?<!\band),?\s(?=(?:and|then|et|puis|y|luego|und|dann|e|poi|depois)\s)", re.I)
-_PAST = re.compile(r"\b(?:yesterday|last (?:night|week|month|year|time)|ago|was|were|used to|already|earlier|once)\b")
+_PAST = re.compile(
+    r"\b(?:yesterday|last (?:night|week|month|year|time)|ago|was|were|used to|already|earlier|once|"
+    r"gestern|ayer|ieri|ontem)\b"
+)
 _SWITCHING = {
     True: re.compile(r"\b(?:enable|activate|(?:turn|switch|put|stick) on|on(?! (?:the|my|our|an?)\b))\b"),
     False: re.compile(r"\b(?:off|disable|deactivate)\b"),
@@ -54,6 +57,11 @@ def has_condition(text: str) -> bool:
     return bool(_CONDITION.search(_WHETHER.sub("", " ".join(words(text)))))
 
 
+def has_a_subject(text: str) -> bool:
+    """Whether it starts as a statement about someone does."""
+    return bool(re.match(r"(?:i|he|she|we|they|it)(?:m|re|ve|ll)?\b", " ".join(words(text))))
+
+
 def is_question(text: str) -> bool:
     return text.rstrip().endswith("?") or bool(_QUESTION.search(" ".join(words(text))))
 
@@ -74,6 +82,11 @@ def forbidden(text: str) -> str:
 def clauses(text: str) -> list[str]:
     """The text, cut before each "and" or "then"."""
     return _JOINING.split(text)
+
+
+def phrases(text: str) -> list[str]:
+    """The text, cut at each comma and before each "so". In loose speech, most of these are asides."""
+    return re.split(r",? (?=so )|, ", text)
 
 
 def later_times(text: str) -> list[str]:

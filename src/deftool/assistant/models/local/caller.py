@@ -72,6 +72,7 @@ class Caller:
     tools: Mapping[str, Tool]
     text: str
     sources: ValueSources
+    seen: dict[Prompt, Mapping[str, float]] = field(default_factory=dict)  # Rankings share their first steps.
 
     @property
     def prompt(self) -> Prompt:
@@ -83,9 +84,9 @@ class Caller:
         name = max(odds, key=lambda name: odds[name] * (EXPECTED if name in expected else 1), default=CANNOT)
         return replace(await self.write(name, odds.get(name, 0)), odds=odds)
 
-    async def odds(self, names: Sequence[str] | None = None) -> dict[str, float]:
-        """For the first call, best first. Without `names`, they are the tools' and the two ways out."""
-        return await rank(self.server, self.prompt + "Call:", [*self.tools, CHAT, CANNOT] if names is None else names)
+    async def odds(self, wanted: Collection[str] = ()) -> dict[str, float]:
+        """For the first call, best first: of the `wanted` names, or of all the tools and the two ways out."""
+        return await rank(self._next_tokens, self.prompt + "Call:", [*self.tools, CHAT, CANNOT], wanted)
 
     async def write(self, name: str, odds: float) -> CallLine:
         """The line that starts with a call to `name`."""
@@ -111,11 +112,16 @@ class Caller:
             if len(proposals) == MOST_CALLS or (filled.line_ended and not self._may_want_another(ended)):
                 return ended
             line += await self.server.defuse(f" {write_call(call)};")
-            ranked = await rank(self.server, prompt + line, [*self.tools, CHAT, CANNOT])
+            ranked = await rank(self._next_tokens, prompt + line, [*self.tools, CHAT, CANNOT])
             name, odds = next(iter(ranked.items()), (CANNOT, 0))
             if filled.line_ended and name != tool.name:
                 return ended
         return CallLine(proposals=proposals, ending=name)
+
+    async def _next_tokens(self, prompt: Prompt) -> Mapping[str, float]:
+        if prompt not in self.seen:
+            self.seen[prompt] = await self.server.next_tokens(prompt)
+        return self.seen[prompt]
 
     def _may_want_another(self, line: CallLine) -> bool:
         """Asked to look at several things, the model often stops early, or waits for a result that it does not need."""

@@ -19,12 +19,14 @@ class Check:
     """Each example is the texts for `form`, and then the answer. No two answers may start alike.
 
     `as_chat` puts the question in the model's chat template. That reads more tokens, and suits only a judgement.
+    `keep` saves the answers on disk, so it is for texts that hold nothing of a conversation.
     """
 
     rule: str
     form: str
     examples: Sequence[tuple[str, ...]]
     as_chat: bool = False
+    keep: bool = False
 
     @property
     def answers(self) -> list[str]:
@@ -39,7 +41,7 @@ class Check:
     async def ask(self, server: LlamaServer, *texts: str) -> dict[str, float]:
         """The probability of each answer."""
         asked = self.form.format(*(one_line(text, MOST_CHARACTERS) for text in texts))
-        tokens = (await server.next_tokens(await self.prompt(server, asked))).items()
+        tokens = (await server.next_tokens(await self.prompt(server, asked), keep=self.keep)).items()
         starts = [(start, p) for token, p in tokens if len(start := token.strip().lower()) > 1]
         found = {
             answer: 1e-9 + sum(p for start, p in starts if answer.lower().startswith(start)) for answer in self.answers
@@ -48,45 +50,54 @@ class Check:
 
 
 KIND = Check(
-    rule="Sort messages to a voice assistant. A request wants it to do or note something now. A correction changes "
-    "a value in what it has just done. A question only wants an answer. A remark is chat, an opinion, something about "
-    "the past, or says what not to do.",
+    rule="Sort messages to a voice assistant. An action wants it to do, change, send or note something now. A "
+    "correction changes a value in what it has just done. A question only wants to be told something. A remark is "
+    "chat, an opinion, something about the past, or says what not to do.",
     form='"{}" = ',
     examples=[
-        ("could you let Sam borrow it?", "request"),
+        ("could you let Sam borrow it?", "action"),
         ("such a good book, that", "remark"),
-        ("sauna to 80", "request"),
+        ("sauna to 80", "action"),
+        ("read me the list of loans", "question"),
         ("we played squash at 6 on Monday", "remark"),
         ("did you stop the pump?", "question"),
         ("no, I meant 7", "correction"),
         ("don't start the pump", "remark"),
-        ("I need a court for Friday", "request"),
+        ("I need a court for Friday", "action"),
         ("should I heat the sauna to 90?", "question"),
         ("please, do not ever renew it", "remark"),
-        ("Jo wants to know if we've any thrillers in", "question"),
-        ("oh and Emma too", "request"),
-        ("it's come back, so you can scrub that", "request"),
+        ("Jo's at the desk asking if we've any thrillers in", "question"),
+        ("oh and Emma too", "action"),
+        ("it's come back, so you can scrub that", "action"),
         ("ayer reservé una pista", "remark"),
-        ("it's boiling in here, kill the heater", "request"),
+        ("find out who wrote Faust", "question"),
+        ("it's boiling in here, kill the heater", "action"),
         ("hmm, 85 actually", "correction"),
         ("morning! bit chilly in here", "remark"),
-        ("bear in mind that Jo has the key", "request"),
+        ("bear in mind that Jo has the key", "action"),
         ("how are we off for towels", "question"),
         ("my brother booked a court for 9", "remark"),
-        ("alza la sauna a novanta", "request"),
+        ("alza la sauna a novanta", "action"),
         ("no need to renew it", "remark"),
-        ("lorry's here, sign for the towels", "request"),
+        ("Max broke a racket, that's 30 on his tab", "action"),
+        ("work out the late fee for nine days", "question"),
+        ("lorry's here, sign for the towels", "action"),
         ("non, plutôt jeudi", "correction"),
-        ("right, keep going", "request"),
+        ("right, keep going", "action"),
         ("what if I lent it to Jo", "question"),
-        ("oh no, stop it", "request"),
+        ("oh no, stop it", "action"),
         ("remind me who had Faust", "question"),
-        ("bung two towels on my tab", "request"),
+        ("there's a new member, she wants signing up", "action"),
         ("the pool was at 26 all week", "remark"),
         ("hang on, make that squash", "correction"),
         ("Ist die Sauna schon heiß?", "question"),
-        ("Leih Faust aus", "request"),
+        ("bung two towels on my tab", "action"),
+        ("ugh, so when's the next class, then", "question"),
+        ("they left early last time too, you know", "remark"),
+        ("Leih Faust aus", "action"),
         ("ok", "remark"),
+        ("have a look and tell me if the pool's warm", "question"),
+        ("let Jo know that we're shut", "action"),
         ("am I allowed to book for 6?", "question"),
     ],
 )
@@ -114,6 +125,13 @@ FIT = Check(
         ("stick him on Monday's instead", "Add a player to a team.", 'join(player="Max", team="Monday")', "Right"),
         ("clean the windows", "Open or close a window.", 'move_window(to="open")', "Wrong"),
         ("bung two towels on my tab", "Add something to a member's bill.", 'charge(item="towel", count=2)', "Right"),
+        ("have the plumber come on Monday", "Set a reminder.", 'remind(text="plumber", when="Monday")', "Wrong"),
+        ("Sam's paid up, get that in the book", "Record a member's fee.", 'record_fee(member="Sam")', "Right"),
+        ("bit cooler", "Set the sauna's temperature.", "set_sauna()", "Right"),
+        ("fetch the net in", "Reserve a tennis court.", "book_court()", "Wrong"),
+        ("I ought to drop Max a line", "Text a member.", 'text(to="Max")', "Right"),
+        ("how deep is the sea off Capri", "Read the pool's water level.", "water_level()", "Wrong"),
+        ("which lane did I put Jo in", "Show who is in each lane.", "lane_plan()", "Right"),
     ],
 )
 TOPIC = Check(
@@ -145,28 +163,36 @@ TOPIC = Check(
     ],
 )
 EFFECT = Check(
-    rule="Sort functions. One that only looks something up or works something out reads. One that changes, saves, "
-    "sends, starts or stops anything acts.",
+    rule="Sort functions. One that only gives information, by looking something up or working it out, tells. One "
+    "that changes, saves, sends, starts or stops anything does.",
     form="{}: {} = ",
     examples=[
-        ("find_book", "Search the library for a book.", "reads"),
-        ("lend_book", "Lend a book to a member.", "acts"),
-        ("sauna", "Tells how hot the sauna is.", "reads"),
-        ("log_swim", "Records a swim.", "acts"),
-        ("late_fee", "Calculate the fee for a late book.", "reads"),
-        ("pump", "Check, start or stop the pump.", "acts"),
-        ("to_morse", "Converts text to Morse code.", "reads"),
-        ("radio", "Plays a station.", "acts"),
-        ("loans", "Returns everything on the list of loans.", "reads"),
-        ("return_book", "Takes a book off the list of loans.", "acts"),
-        ("solve_anagram", "Solves an anagram.", "reads"),
-        ("notify", "Tell all members something.", "acts"),
-        ("rank_players", "Sorts players by their scores.", "reads"),
-        ("collect_fee", "Take a member's fee.", "acts"),
-        ("swim_pace", "Predict a swimmer's time, or split it into laps.", "reads"),
-        ("towel_delivery", "Count in towels that have arrived.", "acts"),
-        ("next_class", "The time of the next class.", "reads"),
+        ("find_book", "Search the library for a book.", "tells"),
+        ("lend_book", "Lend a book to a member.", "does"),
+        ("sauna", "Tells how hot the sauna is.", "tells"),
+        ("log_swim", "Records a swim.", "does"),
+        ("late_fee", "Calculate the fee for a late book.", "tells"),
+        ("pump", "Check, start or stop the pump.", "does"),
+        ("to_morse", "Converts text to Morse code.", "tells"),
+        ("radio", "Plays a station.", "does"),
+        ("loans", "Returns everything on the list of loans.", "tells"),
+        ("return_book", "Takes a book off the list of loans.", "does"),
+        ("solve_anagram", "Solves an anagram.", "tells"),
+        ("notify", "Tell all members something.", "does"),
+        ("rank_players", "Sorts players by their scores.", "tells"),
+        ("collect_fee", "Take a member's fee.", "does"),
+        ("swim_pace", "Predict a swimmer's time, or split it into laps.", "tells"),
+        ("towel_delivery", "Count in towels that have arrived.", "does"),
+        ("next_class", "The time of the next class.", "tells"),
+        ("cold_lanes", "Lanes that still need heating.", "tells"),
+        ("mark_paid", "Mark fees as paid.", "does"),
+        ("towel_count", "Dry towels on the rack.", "tells"),
+        ("check_member", "Verify a member's details and check their status.", "tells"),
+        ("sign_in", "Check in a swimmer.", "does"),
+        ("show_fixtures", "Display the matches of a season.", "tells"),
+        ("floodlights", "The floodlights, on or off.", "does"),
     ],
+    keep=True,
 )
 AGREEMENT = Check(
     rule="An assistant asked whether it should do something. Sort the answers: a plain yes, a plain no, or other, "

@@ -19,8 +19,8 @@ TELLING = re.compile(
     r"works? out|looks? up)\b",
     re.I,
 )
-READS = 0.9  # To take a tool that acts for one that reads is the dangerous mistake.
-MAY_ANSWER = 0.6  # A tool that the model chose to answer a question is likelier to be one that reads.
+READS = 0.75  # To take a tool that acts for one that reads is the dangerous mistake.
+MAY_ANSWER = 0.45  # A tool that the model chose to answer a question is likelier to be one that reads.
 CHANGING = frozenset(words("change update edit modify reschedule correct amend"))
 # These put something in a state, which the arguments name.
 SETTING = frozenset(words("set control switch turn adjust move dim heat preheat"))
@@ -43,12 +43,14 @@ class Effects:
         modes = [call.arguments.get(key) for key in ("action", "operation")] if call else []
         if any(isinstance(mode, str) and mode.lower() in READING for mode in modes):
             return 1
-        if name and name[0] in ACTING | ADDING | CHANGING:
+        # `feed_chart` may start with a noun, but "Feed the dog" does not.
+        is_an_order = _verb(tool.description) in ACTING | ADDING | CHANGING and READING.isdisjoint(name[:1])
+        if is_an_order or not (ACTING | CHANGING).isdisjoint(name[:1]):
             return 0
         if (set(name[:1]) & READING or TELLING.match(tool.description)) and not {"and", "or", "replace"} & set(name):
             return 1
         if (key := (tool.name, write_purpose(tool))) not in self._harmless:
-            self._harmless[key] = (await EFFECT.ask(self._server, *key))["reads"]
+            self._harmless[key] = (await EFFECT.ask(self._server, *key))["tells"]
         return self._harmless[key]
 
 
@@ -64,7 +66,12 @@ def changes_what_it_made(changer: Tool, maker: Tool) -> bool:
 
 def is_repeatable(tool: Tool) -> bool:
     """Whether a second call replaces the first, and does not add to it."""
-    verbs = {word.removesuffix("s") for text in tool_text(tool)[:2] for word in words(text)[:1]}
+    verbs = set(map(_verb, tool_text(tool)[:2]))
     takes_an_amount = any(map(is_numeric, tool.parameters.get("properties", {}).values()))
     replaces = ADDING.isdisjoint(words(tool_text(tool).name)[:1]) and bool(verbs & SETTING or not takes_an_amount)
-    return tool.hints.get("idempotent", replaces)
+    says_so = bool(re.search(r"\b(?:replac(?:es|ing)|overwrit\w+)\b", tool.description))
+    return tool.hints.get("idempotent", replaces or says_so)
+
+
+def _verb(text: str) -> str:
+    return "".join(words(text)[:1]).removesuffix("s")

@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from functools import cached_property
 from typing import Any
@@ -16,7 +16,7 @@ from deftool.assistant.language.amounts import (
     with_most_numerals,
     with_numerals,
 )
-from deftool.assistant.language.cues import forbidden, later_times
+from deftool.assistant.language.cues import clauses, forbidden, later_times
 from deftool.assistant.language.quantities import in_other_units
 from deftool.assistant.language.words import unaccented, words
 from deftool.core import Call, Result, Tool
@@ -51,7 +51,13 @@ class ValueSources:
     before: str = ""  # The turns before those.
     follows_up: bool = False  # The request leans on them.
     corrects: bool = False  # It changes the last of them, whose other values stand.
+    held: Call | None = None  # The call that `answer` is to complete.
     today: date
+
+    @cached_property
+    def alone(self) -> "ValueSources":
+        """Without the turns before."""
+        return replace(self, follows_up=False)
 
     @property
     def earlier(self) -> str:
@@ -63,7 +69,7 @@ class ValueSources:
 
     @cached_property
     def known(self) -> set[float]:
-        return numerals(self.results) | numerals(self.earlier)
+        return numerals(self.results) | numerals(with_numerals(self.earlier))
 
     @cached_property
     def numbers(self) -> set[float]:
@@ -147,9 +153,15 @@ def names(text: str, tool: Tool) -> bool:
     return bool(stems(text, STOP_WORDS) & stems(tool_text(tool).name))
 
 
+def own_clauses(text: str, tool: Tool, call: Call) -> str:
+    """The clauses that name the call's tool or give one of its values."""
+    values = stems(written([call]), STOP_WORDS)
+    return " ".join(each for each in clauses(text) if stems(each) & values or names(each, tool))
+
+
 def unexplained(request: str, calls: Iterable[Call], tools: Iterable[Tool]) -> list[str]:
     """The words of the request that are neither in the calls nor in their tools' definitions."""
-    known = stems(" ".join([written(calls), *(" ".join(tool_text(tool)) for tool in tools)]), STOP_WORDS)
+    known = stems(written(calls)) | stems(" ".join(text for tool in tools for text in tool_text(tool)), STOP_WORDS)
     said = words(re.sub(r"\d+", " ", with_numerals(request)))
     return [word for word in said if word not in FILLER and not stems(word) <= known]
 
@@ -181,7 +193,7 @@ def _dropped_amount(request: str, values: str, sources: ValueSources) -> str:
             round(hour + minute / 100, 2),
             *([hour % 12 + 1, 60 - minute] if minute > 29 else []),
         }
-    used |= {number // 1 for number in used} | steps(request)
+    used |= {part for number in used for part in (number // 1, round(number % 1 * 100))} | steps(request)
     used |= {number - 12 for number in used if HALVES[1].search(with_numerals(request))}
     used |= {number / 12 for number in used if "dozen" in words(request)}
     # One that was added to a known number went into the sum.

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from deftool.assistant.language.cues import forbidden, is_question, tells_of_the_past
+from deftool.assistant.language.cues import clauses, forbidden, is_question, phrases, tells_of_the_past
 from deftool.assistant.language.words import words
 from deftool.assistant.models.local import grounding
 from deftool.assistant.models.local.caller import Caller, CallLine, Proposal
@@ -23,8 +23,10 @@ from deftool.assistant.models.local.plan import CANNOT, CHAT
 from deftool.core import Tool
 from deftool.search import tool_text
 
-PAST_REMARK = 5  # How much likelier a word such as "yesterday" makes it that a sentence is a remark.
+PAST_REMARK = 5  # How much likelier a word such as "yesterday" or "don't" makes it that a sentence is a remark.
+DEED = 0.6  # The probability of an action from which a tool that only reads is a doubtful choice.
 TALKS = 0.4  # The least probability that words alone answer a request, for it to be left to them.
+_TAG = re.compile(r",? (?:would|will|could|can) you\W*$")  # It would make an order pass for a question.
 
 
 class Intent:
@@ -35,8 +37,6 @@ class Intent:
 
     def __init__(self, caller: Caller, text: str, just_used: Sequence[Tool]) -> None:
         self._caller, self._text, self._just_used = caller, text, just_used
-        going_on = [tool.name for tool in just_used if caller.sources.follows_up]
-        self._chooser = Chooser(caller, text, going_on)
 
     async def judge(self, line: CallLine) -> CallLine:
         """The model's line if the user wants it, or else a better one, which may have no call."""
@@ -47,25 +47,27 @@ class Intent:
         forbids = [grounding.forbids(self._text, each.tool, each.call) for each in line.proposals]
         if all(forbids) and (acting or (not first and forbidden(self._text))):
             return CallLine(ending=CHAT)
-        kind = await self._kind(first, acting)
+        kind, core = await self._kind(first, acting)
         if kind["correction"] > LIKELY and (mended := await self._corrected(line)):
             return mended
-        request = kind["request"] + kind["correction"]
+        request = kind["action"] + kind["correction"]
         talk = CallLine(ending=CHAT, passed_over=acting and request > UNLIKELY / 2)
         if kind["remark"] > LIKELY or (acting and kind["remark"] > request > kind["question"]):
             return replace(line, in_doubt=True) if first and acting and self._may_be_meant(first, request) else talk
         is_request = request > kind["question"]
-        if best := await self._by_parts(line, is_request) or await self._chooser.best(line, may_act=is_request):
+        going_on = [tool.name for tool in self._just_used if self._caller.sources.follows_up]
+        chooser = Chooser(self._caller, self._text, core, going_on, wants_a_deed=kind["action"] > DEED)
+        if best := await self._by_parts(line, is_request) or await chooser.best(line, may_act=is_request):
             return best
-        if first and acting and not is_request and request > UNLIKELY and first.odds > SURE:  # As in "got any jazz?"
+        if first and acting and not is_request and request > DEED / 2 and first.odds > SURE:  # As in "got any jazz?"
             return replace(line, in_doubt=True)
         is_asking = not is_request or is_question(self._text)
         is_open = is_asking or line.odds.get(CHAT, 0) > LIKELY  # As for "tell me about…".
         offered = self._caller.tools.keys() & CATCH_ALLS.values()
-        if is_open and offered and (name := await self._chooser.catch_all(line)) in offered:
+        if is_open and offered and (name := await chooser.catch_all(line)) in offered:
             return _only_looks(await self._caller.write(name, 1))
         # Left to talk about the weather or the user's things, the model makes them up.
-        topics = await self._chooser.topics()
+        topics = await chooser.topics()
         needs_a_tool = topics["chat"] + topics["public"] < TALKS or (request > SURE and acting)
         is_an_errand = not is_asking and (line.ending == CANNOT or topics["errand"] > UNLIKELY)
         is_refusal = (needs_a_tool or is_an_errand) and not forbidden(self._text)
@@ -75,15 +77,16 @@ class Intent:
         """The line for a later round. A look that answered a question must not lead on to a deed."""
         if not line.acts or not (is_question(self._text) or tells_of_the_past(self._text)):
             return line
-        kind = await self._kind(line.proposals[0], acts=True)
-        return line if kind["request"] + kind["correction"] > LIKELY else _only_looks(line)
+        kind, _ = await self._kind(line.proposals[0], acts=True)
+        return line if kind["action"] + kind["correction"] > LIKELY else _only_looks(line)
 
     async def _by_parts(self, line: CallLine, is_request: bool) -> CallLine | None:
         parts = await parts_of(self._caller, line)
         judged = [await Intent(caller, caller.text, self._just_used).judge(own) for caller, own in parts]
+        has_preamble = len(clauses(self._text)) == 1  # As in "a pipe has burst, water off".
         whole = CallLine(
             proposals=[replace(proposal, odds=1) for each in judged for proposal in each.proposals],
-            ending=CANNOT if any(each.ending == CANNOT for each in judged) else "",
+            ending=CANNOT if any(each.ending == CANNOT for each in judged[has_preamble:]) else "",
             in_doubt=any(each.in_doubt for each in judged),
         )
         return whole if whole.proposals and (is_request or whole.may_answer) else None
@@ -91,7 +94,10 @@ class Intent:
     def _is_plain(self, line: CallLine) -> bool:
         """Whether the calls and their tools' definitions account for every word."""
         first, tools = line.proposals[0], [each.tool for each in line.proposals]
-        echoes = self._text in first.call.arguments.values()  # That would account for any words.
+        # Free text would account for any words.
+        has_free_text = any(isinstance(each, str) and len(each.split()) > 2 for each in first.call.arguments.values())
+        is_echo = self._text in first.call.arguments.values()
+        echoes = is_echo or (has_free_text and not grounding.names(self._text, first.tool))
         left = grounding.unexplained(self._text, [each.call for each in line.proposals], tools)
         if first.odds < LIKELY or echoes or left or (line.acts and words(self._text)[:1] == ["you"]):
             return False
@@ -102,21 +108,27 @@ class Intent:
         keeps_a_log = set(words(tool_text(first.tool).name)) & {"log", "record", "track"}
         return bool(keeps_a_log or request > UNLIKELY) and first.odds > SURE and not tells_of_the_past(self._text)
 
-    async def _kind(self, first: Proposal | None, acts: bool) -> Mapping[str, float]:
-        nothing = dict.fromkeys(KIND.answers, 0.0)
-        if first and not acts and is_question(self._text):
-            return nothing | {"question": 1}
-        if first and self._is_command(first.tool) and not is_question(self._text):
-            return nothing | {"request": 1}
-        kind = await KIND.ask(self._caller.server, self._text)
-        # A request often follows a remark: "the van's here, open the gate".
-        before, _, last = self._text.rpartition(", ")
-        if before and first and first.odds > LIKELY and kind["remark"] > UNLIKELY and len(words(last)) > 2:
-            alone = await KIND.ask(self._caller.server, last)
-            kind = alone if alone["remark"] < UNLIKELY and alone["correction"] < LIKELY else kind
-        if tells_of_the_past(self._text) and not is_question(self._text):
+    async def _kind(self, first: Proposal | None, acts: bool) -> tuple[Mapping[str, float], str]:
+        """What kind of sentence it is, and the part of it that makes it so."""
+        nothing, core = dict.fromkeys(KIND.answers, 0.0), self._text
+        if first and not acts and is_question(core):
+            return nothing | {"question": 1}, core
+        if first and self._is_command(first.tool) and not is_question(core):
+            return nothing | {"action" if acts else "question": 1}, core
+        kind = await KIND.ask(self._caller.server, _TAG.sub("", core))
+        # A request often follows a remark: "the van's here, open the gate". A question may follow it in turn.
+        part = phrases(core)[-1] if kind["remark"] > UNLIKELY else clauses(core)[0]
+        is_unclear = kind["remark"] > UNLIKELY or (acts and kind["question"] > UNLIKELY)
+        if is_unclear and part != core and len(words(part)) > 2:
+            alone = await KIND.ask(self._caller.server, part)
+            is_clear = alone["remark"] < UNLIKELY and alone["correction"] < LIKELY
+            if is_clear and (kind["remark"] > UNLIKELY or alone["action"] > LIKELY):
+                kind, core = alone, part
+        elif kind["question"] > LIKELY and is_question(phrases(core)[-1]):
+            core = phrases(core)[-1]
+        if (tells_of_the_past(self._text) or (forbidden(core) and not acts)) and not is_question(core):
             kind["remark"] *= PAST_REMARK
-        return {name: weight / sum(kind.values()) for name, weight in kind.items()}
+        return {name: weight / sum(kind.values()) for name, weight in kind.items()}, core
 
     def _is_command(self, tool: Tool) -> bool:
         """Whether the request starts with the tool's own verb, as "please set a…" does."""

@@ -4,6 +4,7 @@ import asyncio
 import sys
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
+from functools import partial
 from importlib.util import find_spec
 
 from deftool.assistant.models.base import Message, Request
@@ -82,7 +83,8 @@ async def _read_prompts(server: LlamaServer, planner: Planner, talker: Talker, r
     prompts = [await check.prompt(server) for check in CHECKS]
     prompts += [REREADING, ASKING, WORDING, await talker.chat_prompt(request)]
     unread = [prompt for prompt in prompts if not server.has_read(prompt)]
-    for number, prompt in enumerate([*unread, await planner.prompt(request, [])], 1):
+    steps = [*(partial(server.read, prompt) for prompt in unread), partial(planner.warm, request)]
+    for number, step in enumerate(steps, 1):
         if len(unread) > 1:
-            print(f"Loading prompt {number} of {len(unread) + 1} into the model, once.", file=sys.stderr)
-        await server.read(prompt)
+            print(f"Loading prompt {number} of {len(steps)} into the model, once.", file=sys.stderr)
+        await step()

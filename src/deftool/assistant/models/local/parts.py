@@ -1,16 +1,17 @@
 """Two requests in one sentence. The model tends to write a call for one of them, and stop."""
 
-import re
+from collections.abc import Iterable
 from dataclasses import replace
 
 from deftool.assistant.language.amounts import with_numerals
-from deftool.assistant.language.cues import clauses
+from deftool.assistant.language.cues import clauses, leans_on_earlier
 from deftool.assistant.language.words import words
 from deftool.assistant.models.local.caller import Caller, CallLine
 from deftool.assistant.models.local.checks import LIKELY, UNLIKELY
 from deftool.assistant.models.local.grounding import leaves, stems, unexplained, written
 from deftool.assistant.models.local.notation import one_line, write_call
 from deftool.assistant.models.local.plan import CHAT
+from deftool.core import Tool
 from deftool.search import STOP_WORDS, tool_text
 
 MOST_CLAUSES = 3
@@ -21,9 +22,7 @@ async def parts_of(caller: Caller, line: CallLine) -> list[tuple[Caller, CallLin
 
     A clause that the line leaves out is put to the model as a turn of its own.
     """
-    # Most commas only set off an aside. One that a word of a tool's name follows may start a request.
-    starts = "|".join({word for tool in caller.tools.values() for word in words(tool_text(tool).name)} - STOP_WORDS)
-    said = [each for clause in clauses(caller.text) for each in re.split(rf"(?i), (?=(?:{starts})\b)", clause)]
+    said = [each for clause in clauses(caller.text) for each in _cut_at_commas(clause, caller.tools.values())]
     if len(line.proposals) != 1 or not 1 < len(said) <= MOST_CLAUSES or len(caller.tools) == 1:
         return []
     (first,) = line.proposals
@@ -45,3 +44,16 @@ async def parts_of(caller: Caller, line: CallLine) -> list[tuple[Caller, CallLin
     rest = [clause for clause in said if clause not in others]
     parts = others | {clause: (replace(caller, text=" ".join(rest)), replace(line, ending="")) for clause in rest[:1]}
     return [parts[clause] for clause in said if clause in parts] if others else []
+
+
+def _cut_at_commas(clause: str, tools: Iterable[Tool]) -> list[str]:
+    """Most commas only set off an aside. A request starts with a word of a tool's name, and does not point back."""
+    starts = {word for tool in tools for word in words(tool_text(tool).name)} - STOP_WORDS
+    first, *others = clause.split(", ")
+    said = [first]
+    for each in others:
+        if starts.intersection(words(each)[:1]) and not leans_on_earlier(each):
+            said.append(each)
+        else:
+            said[-1] += f", {each}"
+    return said

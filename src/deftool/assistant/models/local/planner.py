@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date
 
+from deftool.assistant.language.amounts import amounts
 from deftool.assistant.language.answers import is_yes
 from deftool.assistant.language.cues import is_question, leans_on_earlier, tells_of_the_past
 from deftool.assistant.language.words import words
 from deftool.assistant.models.base import Request
 from deftool.assistant.models.local import grounding
 from deftool.assistant.models.local.caller import Caller, Proposal
-from deftool.assistant.models.local.checks import AGREEMENT, LIKELY, SURE
+from deftool.assistant.models.local.checks import AGREEMENT, KIND, LIKELY, SURE, UNLIKELY
 from deftool.assistant.models.local.effects import Effects
 from deftool.assistant.models.local.grounding import ValueSources
 from deftool.assistant.models.local.intent import Intent
@@ -40,7 +41,13 @@ class Planner:
         self._server = server
         self._effects = Effects(server)
 
-    async def prompt(self, request: Request, earlier: Sequence[Turn]) -> Prompt:
+    async def warm(self, request: Request) -> None:
+        """Read the tools now, so that no request waits for that."""
+        for tool in request.tools[: request.fixed_tools]:
+            await self._effects.harmless(tool)
+        await self._server.read(await self._prompt(request, []))
+
+    async def _prompt(self, request: Request, earlier: Sequence[Turn]) -> Prompt:
         """Up to where the running turn starts."""
         prefix = await self._server.defuse(calling_prefix(request.tools[: request.fixed_tools]))
         found = "".join(f"{write_tool(tool)}\n" for tool in request.tools[request.fixed_tools :][:FOUND_TOOLS])
@@ -59,7 +66,7 @@ class Planner:
         caller = Caller(
             server=self._server,
             effects=self._effects,
-            history=await self.prompt(request, earlier),
+            history=await self._prompt(request, earlier),
             turn=await self._server.defuse(write_turn(turn, running=True)),
             tools={tool.name: tool for tool in request.tools[: request.fixed_tools + FOUND_TOOLS]},
             text=turn[0].text,
@@ -90,9 +97,12 @@ class Planner:
         for first in line.proposals[:1]:
             if answer["no"] > LIKELY and is_undone and any(call.name == first.tool.name for call in asked_by):
                 return Plan(declined=True)
-            if any(call.name == first.tool.name and _adds_to(call, first, text) for call in asked_by):
+            adds = any(call.name == first.tool.name and _adds_to(call, first, text) for call in asked_by)
+            if adds and not await self._is_new_request(waiting, text):
                 line = replace(line, in_doubt=first.acts and _only_mentions(first.call, text))
-                return await plan_for(self._server, line, sources, turn, asking if waiting.missing else ())
+                if waiting.missing:
+                    return await plan_for(self._server, line, replace(sources, held=waiting.held), turn, asking)
+                return await plan_for(self._server, line, sources, turn)
             if answer["yes"] > SURE and not asked_by:  # He offered it in words, so his question is the request.
                 text = question_in(asking).replace("?", ".")
                 if grounding.stems(first.tool.name) & grounding.stems(text):
@@ -100,6 +110,11 @@ class Planner:
         if len(words(caller.text)) > ANSWER_WORDS:  # The user has moved on.
             sources = replace(sources, asked=caller.text, answer="")
         return await plan_for(self._server, await Intent(caller, text, just_used).judge(line), sources, turn)
+
+    async def _is_new_request(self, waiting: Plan, text: str) -> bool:
+        """After "do you want this?", a whole sentence for the same tool either corrects that call or is another."""
+        is_long_reply = waiting.held and not waiting.missing and len(words(text)) > ANSWER_WORDS
+        return bool(is_long_reply) and (await KIND.ask(self._server, text))["correction"] < UNLIKELY
 
 
 def _is_over(turn: Turn) -> bool:
@@ -135,7 +150,8 @@ def _adds_to(asked: Call, answered: Proposal, text: str) -> bool:
         return is_said and (len(words(text)) <= ANSWER_WORDS or not is_question(text))
     # "Prod" gives "production" in other words, but "mow the lawn" only returns to the subject.
     is_same_subject = grounding.stems(text, STOP_WORDS) & grounding.stems(grounding.written([asked]))
-    return is_said or (any(answered.sureness[key] > SURE for key in new) and not is_same_subject)
+    is_an_amount = amounts(text) and any(isinstance(value, int | float) for value in new.values())
+    return bool(is_said or is_an_amount) or (any(answered.sureness[key] > SURE for key in new) and not is_same_subject)
 
 
 def _sources(earlier: Sequence[Turn], turn: Turn) -> ValueSources:
@@ -158,4 +174,4 @@ def _sources(earlier: Sequence[Turn], turn: Turn) -> ValueSources:
 
 def _all_text(turn: Turn) -> str:
     calls = grounding.written(call for message in turn for call in message.calls)
-    return " ".join([turn[0].text, calls, *(one_line(r.text, 2000) for message in turn for _, r in message.results)])
+    return "\n".join([turn[0].text, calls, *(one_line(r.text, 2000) for message in turn for _, r in message.results)])

@@ -12,7 +12,7 @@ from typing import Any
 
 from deftool.assistant.models.local.checks import MOST_CHARACTERS
 from deftool.assistant.models.local.grammar import literal
-from deftool.assistant.models.local.notation import choices, one_line, write_note, write_purpose
+from deftool.assistant.models.local.notation import CHOICES_SHOWN, choices, one_line, write_note, write_purpose
 from deftool.assistant.models.local.server import CHECKING_SLOT, CutOff, LlamaServer, Prompt
 from deftool.core import Tool
 
@@ -71,7 +71,8 @@ async def reread(server: LlamaServer, tool: Tool, key: str, said: str, candidate
     if not candidates:
         return None, 1
     schema = tool.parameters["properties"][key]
-    note = ", ".join(json.dumps(each, ensure_ascii=False) for each in choices(schema)[:12]) or write_note(schema)
+    shown = candidates[-CHOICES_SHOWN:] if choices(schema) else ()
+    note = ", ".join(json.dumps(each, ensure_ascii=False) for each in shown) or write_note(schema)
     asked = f"User: {one_line(said, MOST_CHARACTERS)}\n{write_purpose(tool)} {key}{f' ({note})' if note else ''} ="
     admitted = " | ".join(literal(json.dumps(each, ensure_ascii=False)) for each in (*candidates, None))
     with suppress(CutOff):

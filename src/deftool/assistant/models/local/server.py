@@ -158,10 +158,18 @@ class LlamaServer:
         """Whether the reading of its prefix is on disk."""
         return self._saved(prompt.prefix)[1].exists()
 
-    async def next_tokens(self, prompt: Prompt) -> dict[str, float]:
-        """The likeliest tokens to follow `prompt`, with their probabilities."""
-        answer = await self._complete(prompt, n_predict=1, n_probs=40)
-        return next((token.likeliest for token in _tokens(answer)), {})
+    async def next_tokens(self, prompt: Prompt, *, keep: bool = False) -> dict[str, float]:
+        """The likeliest tokens to follow `prompt`, with their probabilities. With `keep`, they are saved on disk."""
+        if not keep:
+            answer = await self._complete(prompt, n_predict=1, n_probs=40)
+            return next((token.likeliest for token in _tokens(answer)), {})
+        saved = self._saved(prompt.prefix + prompt.rest)[1].with_suffix(".json")
+        with suppress(OSError, ValueError):
+            return dict(json.loads(saved.read_bytes()))
+        tokens = await self.next_tokens(prompt)
+        with suppress(OSError):
+            saved.write_bytes(json.dumps(tokens).encode())
+        return tokens
 
     async def fill(self, prompt: Prompt, grammar: str, *, limit: int) -> Filled:
         """The likeliest text that `grammar` admits, up to a line's end. Raises CutOff after `limit` tokens."""

@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
-from deftool.assistant.language.amounts import amounts, has_its_sign, numerals, steps, with_numerals
+from deftool.assistant.language.amounts import amounts, days_named, has_its_sign, numerals, steps, with_numerals
 from deftool.assistant.language.cues import later_times, on_or_off
 from deftool.assistant.language.quantities import in_other_units, quantities, unit_in
 from deftool.assistant.language.words import words
 from deftool.assistant.models.local.caller import Proposal
 from deftool.assistant.models.local.checks import LIKELY, SURE, UNLIKELY
+from deftool.assistant.models.local.effects import is_repeatable
 from deftool.assistant.models.local.grounding import CLOCK, DATE, FILLER, ValueSources, leaves, stems, written
 from deftool.assistant.models.local.notation import choices, is_numeric, ordered_properties
 from deftool.assistant.models.local.rereading import reread, spans
@@ -24,8 +25,9 @@ BY_STEPS = frozenset(words("by add increase decrease raise lower extend step ste
 IDLE = frozenset(words("now just again right quickly thanks miles ok okay"))  # Words that choose nothing.
 IDENTIFIERS = frozenset(words("id number no ticket ref reference code index order job"))
 REPEATING = frozenset(words("same again that meme encore mismo misma gleiche nochmal stesso stessa mesmo mesma"))
-FRAGMENT_WORDS = 4  # So short a request, as "and the hall", repeats all that it does not change.
+ELLIPTIC_WORDS = 4  # So short a request, as "and the hall", repeats all that it does not change.
 CHOSEN = 0.85  # The share from which a choice that was not named counts as meant.
+CARRIED = 0.7  # The probability from which a value of an earlier turn counts as meant.
 MOST_TRIED = 3  # Parameters for something that was dropped, at a second each.
 SECOND_READING = 0.15  # The least probability of a second reading.
 
@@ -40,27 +42,21 @@ class Vetted:
 
 async def vet(server: LlamaServer, proposal: Proposal, sources: ValueSources) -> Vetted:
     """A guess gets a second reading. If it stays one and its parameter is optional, the default holds."""
-    schema, unsure = proposal.tool.parameters, False
+    schema, settled = proposal.tool.parameters, _settled(proposal, sources)
+    proposal = replace(proposal, call=replace(proposal.call, arguments=_new_items(proposal, sources) | settled))
     arguments: dict[str, Any] = {}
+    unsure: list[str] = []
     for key, value in proposal.call.arguments.items():
         is_required = key in schema.get("required", ())
+        if value is None and (value := await _overlooked(server, proposal, key, sources)) is not None:
+            settled[key] = value
         if value in (None, "", []) or (not is_required and value == schema["properties"][key].get("default")):
             arguments |= {key: None} if is_required else {}
             continue
-        origin = (_origin_of_choice if choices(schema["properties"][key]) else _origin)(proposal, key, sources)
-        if origin != "given":
-            candidates = _candidates(proposal, key, sources)
-            reading, probability = await reread(server, proposal.tool, key, sources.asked, candidates)
-            # Between choices it leans to the first, so it only finds one that was named, or bears out a needed one.
-            is_sound = stems(spaced(str(reading))) <= stems(sources.asked) or (reading == value and is_required)
-            if (
-                reading is not None
-                and probability > SECOND_READING
-                and (is_sound or not choices(schema["properties"][key]))
-            ):
-                value, origin = reading, "given"
+        value, origin = (value, "given") if key in settled else await _read_twice(server, proposal, key, sources)
         if origin == "given" or (origin == "unsure" and is_required):
-            arguments[key], unsure = value, unsure or (origin == "unsure" and proposal.acts)
+            arguments[key] = value
+            unsure += [key] * (origin == "unsure" and proposal.acts)
         elif is_required:
             arguments[key] = None
     is_whole = all(
@@ -68,7 +64,51 @@ async def vet(server: LlamaServer, proposal: Proposal, sources: ValueSources) ->
         for key, value in arguments.items()
         if value is None
     )
+    if not is_whole:  # An answer settles all that is not asked about.
+        arguments |= dict.fromkeys(unsure)
     return Vetted(call=Call(name=proposal.tool.name, arguments=arguments), is_complete=is_whole and not unsure)
+
+
+def _settled(proposal: Proposal, sources: ValueSources) -> dict[str, Any]:
+    """The values of a held call stand, but for one that the answer itself gives anew."""
+    if not sources.held or sources.held.name != proposal.tool.name:
+        return {}
+    answer, written_now = ValueSources(asked=sources.answer, today=sources.today), proposal.call.arguments
+    return {
+        key: value
+        for key, value in sources.held.arguments.items()
+        if value is not None and not (written_now.get(key) not in (None, value) and answer.give(written_now[key]))
+    }
+
+
+def _new_items(proposal: Proposal, sources: ValueSources) -> dict[str, Any]:
+    """The arguments. For "oh and butter" the model may write the whole list again, and it would be added twice."""
+    arguments = dict(proposal.call.arguments)
+    if proposal.acts and not (is_repeatable(proposal.tool) or _repeats(sources, is_short=False)):
+        for key, value in arguments.items():
+            if isinstance(value, list) and sources.give(value):
+                arguments[key] = list(filter(sources.alone.give, value)) or value
+    return arguments
+
+
+async def _overlooked(server: LlamaServer, proposal: Proposal, key: str, sources: ValueSources) -> Any:
+    """A value that the user gave, though the model wrote, without being sure, that they had not."""
+    if proposal.sureness[key] > SURE or choices(proposal.tool.parameters["properties"][key]):
+        return None
+    reading, probability = await reread(server, proposal.tool, key, sources.asked, _candidates(proposal, key, sources))
+    return reading if probability > LIKELY else None
+
+
+async def _read_twice(server: LlamaServer, proposal: Proposal, key: str, sources: ValueSources) -> tuple[Any, Origin]:
+    schema, value = proposal.tool.parameters, proposal.call.arguments[key]
+    is_choice = bool(choices(schema["properties"][key]))
+    if (origin := (_origin_of_choice if is_choice else _origin)(proposal, key, sources)) == "given":
+        return value, origin
+    reading, probability = await reread(server, proposal.tool, key, sources.asked, _candidates(proposal, key, sources))
+    # Between choices, it only finds one that was named, or bears out a needed one.
+    is_named = stems(spaced(str(reading))) <= stems(sources.asked)
+    is_sound = not is_choice or is_named or (reading == value and key in schema.get("required", ()))
+    return (reading, "given") if reading is not None and probability > SECOND_READING and is_sound else (value, origin)
 
 
 async def with_dropped(server: LlamaServer, tool: Tool, call: Call, dropped: str, sources: ValueSources) -> Call:
@@ -82,16 +122,24 @@ async def with_dropped(server: LlamaServer, tool: Tool, call: Call, dropped: str
         "number": _as_written(numbers, whole=False),
         "integer": _as_written(numbers, whole=True),
     }
-    unused = [(key, part) for key, part in ordered_properties(tool.parameters).items() if key not in call.arguments]
-    for key, part in unused[:MOST_TRIED]:
-        first = part.get("anyOf", [part])[0]
+    when = call.arguments.get("when")
+    if isinstance(when, str) and [dropped] == [*sources.days] and not days_named(when, sources.today):
+        return replace(call, arguments={**call.arguments, "when": f"{dropped} {when}"})
+    # A number that was only carried over, as the room is in "the same in six", gives way to one that was said.
+    carried = [
+        k for k, value in call.arguments.items() if isinstance(value, int | float) and not sources.alone.give(value)
+    ]
+    schemas = ordered_properties(tool.parameters)
+    found: list[tuple[float, str, Any]] = []
+    for key in [*carried, *(key for key in schemas if key not in call.arguments)][:MOST_TRIED]:
+        first = schemas[key].get("anyOf", [schemas[key]])[0]
         candidates = () if {"enum", "format"} & first.keys() else offers.get(first.get("type"), ())
         if key in ("day", "when") and dropped in sources.days and candidates:
             return replace(call, arguments={**call.arguments, key: dropped})
         reading, probability = await reread(server, tool, key, sources.asked, candidates)
         if reading is not None and probability > 2 * SECOND_READING:
-            return replace(call, arguments={**call.arguments, key: reading})
-    return call
+            found.append((probability, key, reading))
+    return replace(call, arguments=call.arguments | {key: reading for _, key, reading in sorted(found)[-1:]})
 
 
 def _with_quantities(call: Call, said: str) -> Call | None:
@@ -112,17 +160,18 @@ def _candidates(proposal: Proposal, key: str, sources: ValueSources) -> list[Any
     """What the user's words offer for a parameter. A value that has to be written in some format has none."""
     value, schema = proposal.call.arguments[key], proposal.tool.parameters["properties"][key]
     others, spare = _others(proposal, key), _spare_words(proposal, key, sources)
-    if choices(schema):
-        return choices(schema) if _may_say_a_choice(proposal, key, sources) else []
-    if isinstance(value, int | float):
+    if choices(schema):  # A second reading leans to the first choice, so the model's own goes last.
+        return sorted(choices(schema), key=lambda each: each == value) * _may_say_a_choice(proposal, key, sources)
+    kinds = {each.get("type") for each in schema.get("anyOf", [schema])}
+    if isinstance(value, int | float) or (value is None and is_numeric(schema)):
         unused = amounts(sources.asked) - amounts(others) - steps(sources.asked)
         converted = in_other_units(sources.asked, unit) if (unit := unit_in(spaced(key))) else set()
         offered = converted or (unused and unused | in_other_units(sources.asked))
-        return _as_written({n for n in offered if has_its_sign(n, sources.asked)}, whole=isinstance(value, int))
+        return _as_written({n for n in offered if has_its_sign(n, sources.asked)}, whole="number" not in kinds)
     has_format = {"format", "pattern"} & schema.keys() or DATE.search(str(value)) or CLOCK.fullmatch(str(value))
-    if has_format or not isinstance(value, str):
+    if has_format or not (isinstance(value, str) or (value is None and "string" in kinds)):
         return []
-    return [span for span in spans(sources.asked) if stems(span) & spare]
+    return [span for span in spans(sources.asked) if stems(with_numerals(span)) & spare]
 
 
 def _as_written(numbers: set[float], *, whole: bool) -> list[float]:
@@ -135,9 +184,9 @@ def _others(proposal: Proposal, key: str) -> str:
 
 def _spare_words(proposal: Proposal, key: str, sources: ValueSources) -> set[str]:
     """Those that could give a value, since they neither name the tool nor give another value."""
-    return stems(sources.asked, FILLER - {"on"} | IDLE) - stems(
-        f"{tool_text(proposal.tool).name} {_others(proposal, key)}"
-    )
+    other_keys = " ".join(spaced(each) for each in proposal.call.arguments if each != key)
+    taken = with_numerals(f"{tool_text(proposal.tool).name} {other_keys} {_others(proposal, key)}")
+    return stems(with_numerals(sources.asked), FILLER - {"on"} | IDLE) - stems(taken)
 
 
 def _may_say_a_choice(proposal: Proposal, key: str, sources: ValueSources) -> bool:
@@ -159,21 +208,28 @@ def _origin(proposal: Proposal, key: str, sources: ValueSources) -> Origin:
     is_turned_round = isinstance(value, int | float) and not has_its_sign(value, f"{sources.asked} {sources.results}")
     if is_turned_round or _is_step_taken_for_level(proposal, key, sources):
         return "guessed"
-    if replace(sources, follows_up=False).give(value):
+    if sources.alone.give(value):
         # Text counts as said if most of its words were, and "page.pdf" is not said by "this page".
         is_shaky = isinstance(value, str) and sureness < UNLIKELY and not (is_required and len(value.split()) > 2)
         return "guessed" if is_shaky and not (is_required and value.casefold() in sources.asked.casefold()) else "given"
-    if sureness < LIKELY or _is_left_over(value, key, sources):
+    if sureness < (CARRIED if sources.give(value) else LIKELY) or _is_left_over(value, key, sources):
         return "guessed"
     return "given" if sources.give(value) else "unsure" if isinstance(value, list | dict) else "guessed"
 
 
 def _is_left_over(value: Any, key: str, sources: ValueSources) -> bool:
     """Whether it is an earlier call's amount, which a new request did not ask for. "Book him in" names no hour."""
-    said = words(sources.asked)
-    repeats = sources.corrects or len(said) <= FRAGMENT_WORDS or not REPEATING.isdisjoint(said)
-    is_an_amount = isinstance(value, int | float) and IDENTIFIERS.isdisjoint(words(spaced(key)))
-    return is_an_amount and value in sources.known - numerals(sources.results) and not repeats
+    name = words(spaced(key))
+    # "Room two" and "ticket 41" name a thing, which "them" or "it" may point to.
+    named = re.search(rf"\b{' '.join(name)} {re.escape(str(value))}\b", with_numerals(sources.earlier), re.I)
+    is_label = named or not IDENTIFIERS.isdisjoint(name)
+    is_an_amount = isinstance(value, int | float) and not is_label
+    is_short = len(words(sources.asked)) <= ELLIPTIC_WORDS
+    return is_an_amount and value in sources.known - numerals(sources.results) and not _repeats(sources, is_short)
+
+
+def _repeats(sources: ValueSources, is_short: bool) -> bool:
+    return sources.corrects or is_short or not REPEATING.isdisjoint(words(sources.asked))
 
 
 def _is_in_the_wrong_unit(value: Any, key: str, sources: ValueSources) -> bool:

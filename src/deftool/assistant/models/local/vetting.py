@@ -1,11 +1,13 @@
 """From what the model proposes to what is done. Every call passes here, and is run, held for a question, or dropped."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
-from deftool.assistant.language.cues import clauses, has_condition
+from deftool.assistant.language.amounts import days_named
+from deftool.assistant.language.cues import clauses, has_a_subject, has_condition, phrases
 from deftool.assistant.models.local import grounding
-from deftool.assistant.models.local.caller import WAIT, CallLine, Proposal
-from deftool.assistant.models.local.checks import SURE
+from deftool.assistant.models.local.caller import WAIT, CallLine
+from deftool.assistant.models.local.checks import KIND, LIKELY, SURE
 from deftool.assistant.models.local.choosing import CATCH_ALLS
 from deftool.assistant.models.local.grounding import ValueSources
 from deftool.assistant.models.local.plan import CANNOT, Plan, plan_of
@@ -13,12 +15,11 @@ from deftool.assistant.models.local.prompts import Turn
 from deftool.assistant.models.local.server import LlamaServer
 from deftool.assistant.models.local.values import vet, with_dropped
 from deftool.core import Call
-from deftool.search import STOP_WORDS
 
 
 async def plan_for(server: LlamaServer, line: CallLine, sources: ValueSources, turn: Turn, asking: Turn = ()) -> Plan:
     """`asking` is the turn before, if this one gives a value that it lacked."""
-    text = f"{(plan_of(asking[-1]) or Plan()).request} {turn[0].text}" if asking else turn[0].text
+    text = f"{(plan_of(asking[-1]) or Plan()).request}, {turn[0].text}" if asking else turn[0].text
     made = [replace(call, id="") for message in (*asking, *turn) for call in message.calls]
     sources = replace(sources, follows_up=True, corrects=True) if line.corrects else sources
     is_later_round, has_parts = len(turn) > 1, len(clauses(text)) > 1 or "," in text
@@ -38,12 +39,13 @@ async def plan_for(server: LlamaServer, line: CallLine, sources: ValueSources, t
         if (is_later_round or plan.calls) and proposal.odds < SURE and not grounding.names(text, proposal.tool):
             return replace(plan, goes_on=False, cannot=acts and has_parts)
         others = [*made, *(each.call for each in line.proposals if each is not proposal)]
+        others += [sources.held] if sources.held else []  # A value that the answer replaced was not dropped.
         is_whole = not (plan.goes_on or plan.cannot or is_later_round) and len(wanted) == len(line.proposals)
-        own = text if is_whole else _own_clauses(text, proposal) if acts else ""
+        own = text if is_whole else grounding.own_clauses(text, proposal.tool, proposal.call) if acts else ""
         call = vetted.call
         if dropped := grounding.dropped(own, [call, *others], sources):
             call = await with_dropped(server, proposal.tool, call, dropped, sources)
-            dropped = grounding.dropped(own, [call, *others], sources) if acts else ""
+            dropped = await _still_dropped(server, own, [call, *others], sources) if acts else ""
         if call in (*made, *plan.calls):
             continue
         # The model acts whether or not a condition holds.
@@ -56,14 +58,18 @@ async def plan_for(server: LlamaServer, line: CallLine, sources: ValueSources, t
     return plan
 
 
+async def _still_dropped(server: LlamaServer, text: str, calls: Sequence[Call], sources: ValueSources) -> str:
+    """What the calls leave out, but not of a remark beside the request: "it's 30 in here, open the vent"."""
+    said = phrases(text)
+    has_a_day = days_named(grounding.written(calls), sources.today)
+    for phrase in said[:] if len(said) > 1 and not text.rstrip(".!").endswith(" then") else ():
+        if dropped := grounding.dropped(phrase, calls, sources):
+            is_a_reason = has_a_day and dropped in sources.days and has_a_subject(phrase)  # "I'm out Friday, so…"
+            if is_a_reason or (await KIND.ask(server, phrase))["remark"] > LIKELY:
+                said.remove(phrase)
+    return grounding.dropped(", ".join(said), calls, sources)
+
+
 def _holding(plan: Plan, call: Call, dropped: str) -> Plan:
     """One question at a time."""
     return replace(plan, has_more=True) if plan.held else replace(plan, held=call, dropped=dropped, goes_on=False)
-
-
-def _own_clauses(text: str, proposal: Proposal) -> str:
-    """The clauses that name the call's tool or give one of its values."""
-    values = grounding.stems(grounding.written([proposal.call]), STOP_WORDS)
-    return " ".join(
-        each for each in clauses(text) if grounding.stems(each) & values or grounding.names(each, proposal.tool)
-    )
