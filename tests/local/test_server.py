@@ -13,7 +13,7 @@ import pytest
 from pydantic import BaseModel, Field
 from support.small_model import small_model
 
-from deftool import Toolbox
+from deftool import Toolbox, hub
 from deftool.assistant.models.base import ContextFull
 from deftool.assistant.models.local.files import gguf_file
 from deftool.assistant.models.local.grammar import arguments_grammar
@@ -143,3 +143,16 @@ def test_two_callers_leave_none_of_their_words_in_a_saved_prefix(run, server):
         return [each["n_restored"] for each in saved]
 
     assert max(run(together())) < 50
+
+
+def test_a_kept_answer_is_read_from_disk_and_a_damaged_one_is_asked_again(run, server):
+    asked = prompt(f"lend_book {uuid.uuid4()} =")
+    folder = hub.models_folder() / "prefixes"
+    before = set(folder.glob("*.json"))
+    tokens = run(server.next_tokens(asked, keep=True))
+    (saved,) = set(folder.glob("*.json")) - before
+    saved.write_text('{"kept": 1}')
+    assert run(server.next_tokens(asked, keep=True)) == {"kept": 1}
+    saved.write_text('{"ke')
+    assert max(run(server.next_tokens(asked, keep=True)).values()) == pytest.approx(max(tokens.values()), abs=0.1)
+    saved.unlink()

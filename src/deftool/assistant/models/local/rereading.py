@@ -19,6 +19,7 @@ from deftool.core import Tool
 MOST_WORDS = 40
 LONGEST_SPAN = 14
 VALUE_TOKENS = 60
+SECOND_READING = 0.15  # The least probability of a second reading.
 REREADING = Prompt(
     slot=CHECKING_SLOT,
     prefix="""\
@@ -64,6 +65,10 @@ def spans(text: str) -> list[str]:
     said = text.split()[-MOST_WORDS:]
     runs = (said[at : at + size] for at in range(len(said)) for size in range(1, LONGEST_SPAN + 1))
     return list(filter(None, dict.fromkeys(re.sub(r"^[¿¡\"]+|[.,;:!?\"]+$", "", " ".join(run)) for run in runs)))
+
+
+def as_written(numbers: set[float], *, whole: bool) -> list[float]:
+    return [int(n) if n == int(n) else n for n in sorted(numbers) if n == int(n) or not whole]
 
 
 async def reread(server: LlamaServer, tool: Tool, key: str, said: str, candidates: Sequence[Any]) -> tuple[Any, float]:

@@ -1,19 +1,18 @@
 """From what the model proposes to what is done. Every call passes here, and is run, held for a question, or dropped."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
-from deftool.assistant.language.amounts import days_named
-from deftool.assistant.language.cues import clauses, has_a_subject, has_condition, phrases
+from deftool.assistant.language.cues import clauses, has_condition
 from deftool.assistant.models.local import grounding
 from deftool.assistant.models.local.caller import WAIT, CallLine
-from deftool.assistant.models.local.checks import KIND, LIKELY, SURE
+from deftool.assistant.models.local.checks import SURE
 from deftool.assistant.models.local.choosing import CATCH_ALLS
 from deftool.assistant.models.local.grounding import ValueSources
+from deftool.assistant.models.local.omissions import still_dropped, with_dropped
 from deftool.assistant.models.local.plan import CANNOT, Plan, plan_of
 from deftool.assistant.models.local.prompts import Turn
 from deftool.assistant.models.local.server import LlamaServer
-from deftool.assistant.models.local.values import vet, with_dropped
+from deftool.assistant.models.local.values import vet
 from deftool.core import Call
 
 
@@ -45,7 +44,7 @@ async def plan_for(server: LlamaServer, line: CallLine, sources: ValueSources, t
         call = vetted.call
         if dropped := grounding.dropped(own, [call, *others], sources):
             call = await with_dropped(server, proposal.tool, call, dropped, sources)
-            dropped = await _still_dropped(server, own, [call, *others], sources) if acts else ""
+            dropped = await still_dropped(server, own, [call, *others], sources) if acts else ""
         if call in (*made, *plan.calls):
             continue
         # The model acts whether or not a condition holds.
@@ -56,18 +55,6 @@ async def plan_for(server: LlamaServer, line: CallLine, sources: ValueSources, t
         else:
             plan = _holding(replace(plan, request=text), call, dropped)
     return plan
-
-
-async def _still_dropped(server: LlamaServer, text: str, calls: Sequence[Call], sources: ValueSources) -> str:
-    """What the calls leave out, but not of a remark beside the request: "it's 30 in here, open the vent"."""
-    said = phrases(text)
-    has_a_day = days_named(grounding.written(calls), sources.today)
-    for phrase in said[:] if len(said) > 1 and not text.rstrip(".!").endswith(" then") else ():
-        if dropped := grounding.dropped(phrase, calls, sources):
-            is_a_reason = has_a_day and dropped in sources.days and has_a_subject(phrase)  # "I'm out Friday, so…"
-            if is_a_reason or (await KIND.ask(server, phrase))["remark"] > LIKELY:
-                said.remove(phrase)
-    return grounding.dropped(", ".join(said), calls, sources)
 
 
 def _holding(plan: Plan, call: Call, dropped: str) -> Plan:

@@ -1,0 +1,76 @@
+"""What becomes of an amount or a time that the user gave and a call leaves out."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from deftool.assistant.language.amounts import amounts, days_named, numerals, with_numerals
+from deftool.assistant.language.cues import has_a_subject, phrases
+from deftool.assistant.language.quantities import in_other_units
+from deftool.assistant.models.local import grounding
+from deftool.assistant.models.local.checks import KIND, LIKELY
+from deftool.assistant.models.local.grounding import ValueSources, stems
+from deftool.assistant.models.local.notation import is_numeric, ordered_properties
+from deftool.assistant.models.local.rereading import SECOND_READING, as_written, reread, spans
+from deftool.assistant.models.local.server import LlamaServer
+from deftool.core import Call, Tool
+
+MOST_TRIED = 3  # Parameters for something that was dropped, at a second each.
+
+
+async def with_dropped(server: LlamaServer, tool: Tool, call: Call, dropped: str, sources: ValueSources) -> Call:
+    """The call with an amount or a time that it had left out, if one of its unused parameters is for that."""
+    has_a_count = any(map(is_numeric, tool.parameters.get("properties", {}).values()))
+    if not has_a_count and (counted := _with_quantities(call, sources.asked)):
+        return counted
+    numbers = amounts(dropped) | in_other_units(dropped)
+    offers: dict[str, Sequence[Any]] = {
+        "string": [span for span in spans(sources.asked) if stems(with_numerals(span)) & stems(dropped.split()[0])],
+        "number": as_written(numbers, whole=False),
+        "integer": as_written(numbers, whole=True),
+    }
+    when = call.arguments.get("when")
+    if isinstance(when, str) and [dropped] == [*sources.days] and not days_named(when, sources.today):
+        return replace(call, arguments={**call.arguments, "when": f"{dropped} {when}"})
+    # A number that was only carried over, as the room is in "the same in six", gives way to one that was said.
+    carried = [
+        k for k, value in call.arguments.items() if isinstance(value, int | float) and not sources.alone.give(value)
+    ]
+    schemas = ordered_properties(tool.parameters)
+    found: list[tuple[float, str, Any]] = []
+    for key in [*carried, *(key for key in schemas if key not in call.arguments)][:MOST_TRIED]:
+        first = schemas[key].get("anyOf", [schemas[key]])[0]
+        candidates = () if {"enum", "format"} & first.keys() else offers.get(first.get("type"), ())
+        if key in ("day", "when") and dropped in sources.days and candidates:
+            return replace(call, arguments={**call.arguments, key: dropped})
+        reading, probability = await reread(server, tool, key, sources.asked, candidates)
+        if reading is not None and probability > 2 * SECOND_READING:
+            found.append((probability, key, reading))
+    return replace(call, arguments=call.arguments | {key: reading for _, key, reading in sorted(found)[-1:]})
+
+
+async def still_dropped(server: LlamaServer, text: str, calls: Sequence[Call], sources: ValueSources) -> str:
+    """What the calls leave out, but not of a remark beside the request: "it's 30 in here, open the vent"."""
+    said = phrases(text)
+    has_a_day = days_named(grounding.written(calls), sources.today)
+    for phrase in said[:] if len(said) > 1 and not text.rstrip(".!").endswith(" then") else ():
+        if dropped := grounding.dropped(phrase, calls, sources):
+            is_a_reason = has_a_day and dropped in sources.days and has_a_subject(phrase)  # "I'm out Friday, so…"
+            if is_a_reason or (await KIND.ask(server, phrase))["remark"] > LIKELY:
+                said.remove(phrase)
+    return grounding.dropped(", ".join(said), calls, sources)
+
+
+def _with_quantities(call: Call, said: str) -> Call | None:
+    """The call with the quantities that were said of its items, as in "six eggs" and "two tins of beans"."""
+
+    def whole(item: Any) -> Any:
+        found = re.search(rf"(\S+) (?:\S+ of )?{re.escape(str(item))}\b", said, re.I)
+        return found[0] if found and isinstance(item, str) and numerals(with_numerals(found[1])) else item
+
+    arguments = {
+        key: list(map(whole, value)) if isinstance(value, list) else whole(value) if key == "item" else value
+        for key, value in call.arguments.items()
+    }
+    return replace(call, arguments=arguments) if arguments != call.arguments else None

@@ -1,0 +1,192 @@
+"""Only a value that the user gave acts, and none that they gave is dropped in silence."""
+
+import datetime
+import random
+
+import pytest
+
+from tests.support.scripted_engine import HOTEL, TOMORROW, Engine, converse
+
+
+@pytest.mark.parametrize(
+    ("request_", "line"),
+    [
+        ("put the heating on", "set_heating(degrees=21)"),
+        ("heating up a bit", "set_heating(degrees=100)"),
+        ("turn the heating up a couple of degrees", "set_heating(degrees=2)"),
+        ("heating down by 3", "set_heating(degrees=3)"),
+        ("water the plants", "water_plants(minutes=60)"),
+        ("count in the delivery", "delivery(crates=12)"),
+        ("count in this one", "delivery(crates=1)"),
+        ("I'm cold, put the heating up", "set_heating(degrees=100)"),
+        ("would you mind watering the plants", "water_plants(minutes=60)"),
+        ("water the plants at once", "water_plants(minutes=11)"),
+        ("water the plants for 2 hours", "water_plants(minutes=2)"),
+        ("water the plants for 5 minutes", "water_plants(minutes=300)"),
+        ("water the plants for an hour at 7", "water_plants(minutes=60)"),
+        ("set the heating to minus 5", "set_heating(degrees=5)"),
+        ("stell die Heizung um 7 auf 20", "set_heating(degrees=20)"),
+        ("set the heating to 20 by 7 pm", "set_heating(degrees=20)"),
+        ("water the plants for 1 hour 30 minutes", "water_plants(minutes=30)"),
+        pytest.param(f"water the plants for {'9' * 305} years", "water_plants(minutes=5)", id="huge"),
+        ("set the heating to 5", "set_heating(degrees=-5)"),
+        ("restart redis now", 'restart_server(name="redis", site="production")'),
+        ("text Christine hello", 'send_text(to="Christopher", text="hello")'),
+        ("send a text saying hello", 'send_text(to="me", text="hello")'),
+        ("text Jo I am coming", 'send_text(to="Jo", text="I am not coming")'),
+        ("book a table for 4", f'book_table(day="{datetime.date.today()}")'),
+        ("ring the bell at 7 pm", 'ring_bell(at="07:00")'),
+        ("ring the bell at 7", 'ring_bell(at="07:45")'),
+        ("water the plants for 5 minutes every morning and wash my car", "water_plants(minutes=5); cannot()"),
+        *(
+            (f"set the heating to 19 {later}", "set_heating(degrees=19)")
+            for later in ("in an hour", "at noon", "this evening", "next week", "on 1 March", "when I get home")
+        ),
+        ("send a text saying hello", 'send_text(to="Mum", text="hello")'),
+        ("restart redis", 'restart_server(name="redis", site="production")'),
+        ("switch do not disturb off", "set_do_not_disturb(enabled=true)"),
+        ("book a table", f'book_table(day="{datetime.date.today()}")'),
+        ("water the plants for 5 minutes every morning", "water_plants(minutes=5)"),
+        ("set the heating to 19 at 7", "set_heating(degrees=19)"),
+        ("water the plants for 5 minutes if they are dry", "water_plants(minutes=5)"),
+    ],
+)
+def test_a_guess_or_a_part_left_out_becomes_a_question(request_, line):
+    calls, reply = converse((request_, line))
+    assert calls == [] and reply.endswith("?")
+
+
+@pytest.mark.parametrize(
+    ("request_", "line", "arguments"),
+    [
+        ("heating to twenty one and a half", "set_heating(degrees=21.5)", {"degrees": 21.5}),
+        ("stell die Heizung auf zweiundzwanzig", "set_heating(degrees=22)", {"degrees": 22}),
+        ("water the plants for an hour and a half", "water_plants(minutes=90)", {"minutes": 90}),
+        ("water the plants for 5 minutes", 'water_plants(minutes=5, note="enjoy")', {"minutes": 5}),
+        ("do not disturb on", "set_do_not_disturb(enabled=true)", {"enabled": True}),
+        ("book a table tomorrow", f'book_table(day="{TOMORROW}")', {"day": str(TOMORROW)}),
+        (
+            "add six eggs and 2 tins of beans",
+            'add_to_list(items=["eggs", "beans"])',
+            {"items": ["six eggs", "2 tins of beans"]},
+        ),
+        ("Wie wird das Wetter morgen?", "get_forecast()", {"day": "morgen"}),
+        ("quel temps fera-t-il demain ?", 'get_forecast(day="tomorrow")', {"day": "tomorrow"}),
+        ("water the plants for 1 hour 30", "water_plants(minutes=90)", {"minutes": 90}),
+        ("water the plants for two and a half hours", "water_plants(minutes=150)", {"minutes": 150}),
+        ("water the plants for three quarters of an hour", "water_plants(minutes=45)", {"minutes": 45}),
+        ("arrose pendant un quart d'heure", "water_plants(minutes=15)", {"minutes": 15}),
+        ("riega veinticinco minutos", "water_plants(minutes=25)", {"minutes": 25}),
+        ("gieß zwei Stunden lang", "water_plants(minutes=120)", {"minutes": 120}),
+        ("set the heating to minus 5", "set_heating(degrees=-5)", {"degrees": -5}),
+        ("why don't you set the heating to 19 at once", "set_heating(degrees=19)", {"degrees": 19}),
+        ("Guten Morgen, Heizung auf 19", "set_heating(degrees=19)", {"degrees": 19}),
+        ("I picked up 3 crates, count them in", "delivery(crates=3)", {"crates": 3}),
+        ("ring the bell at quarter to eight", 'ring_bell(at="07:45")', {"at": "07:45"}),
+        ("ring the bell at half past 7 pm", 'ring_bell(at="19:30")', {"at": "19:30"}),
+        (
+            "text Jo don't send it",
+            """send_text(to="Jo", text="don't send it")""",
+            {"to": "Jo", "text": "don't send it"},
+        ),
+        ("set a thirty second buzzer", "set_buzzer(seconds=30)", {"seconds": 30}),
+        ("set the buzzer for half past seven", "set_buzzer(hour=7, minute=30)", {"hour": 7, "minute": 30}),
+        ("set the buzzer for 7 pm", "set_buzzer(hour=19)", {"hour": 19}),
+        ("buzzer in 3 hours, volume 3", "set_buzzer(hour=3, min_volume=3)", {"hour": 3, "min_volume": 3}),
+        ("ring the bell at 7.30pm", 'ring_bell(at="19:30")', {"at": "19:30"}),
+        ("water the plants for forty minutes and not a second more", "water_plants(minutes=40)", {"minutes": 40}),
+        ("set the heating to nineteen fifty", "set_heating(degrees=19.5)", {"degrees": 19.5}),
+        ("count in the delivery, nine's the number", "delivery(crates=9)", {"crates": 9}),
+        ("count in two dozen crates", "delivery(crates=24)", {"crates": 24}),
+        ("ask Jo if she is free", 'send_text(to="Jo", text="are you free?")', {"to": "Jo", "text": "are you free?"}),
+    ],
+)
+def test_a_plain_request_needs_no_question(request_, line, arguments):
+    assert converse((request_, line))[0] == [(line.partition("(")[0], arguments)]
+
+
+def test_a_number_acts_only_if_it_was_said():
+    chance = random.Random(0)
+    for said, written in ([chance.randrange(2, 9) for _ in range(2)] for _ in range(40)):
+        calls, _ = converse((f"could you make it {said} degrees in here", f"set_heating(degrees={written})"))
+        assert calls == [("set_heating", {"degrees": said})] * (said == written)
+
+
+def test_an_earlier_value_serves_only_a_follow_up():
+    first = "text Jo hello", 'send_text(to="Jo", text="hello")'
+    assert converse(first, ("tell her goodbye too", 'send_text(to="Jo", text="goodbye")'))[0]
+    assert not converse(first, ("send a text saying goodbye", 'send_text(to="Jo", text="goodbye")'))[0]
+
+
+def test_small_talk_gives_no_value_to_the_next_request():
+    turns = ("my run took 20 minutes", "chat()"), ("go and water the plants for me", "water_plants(minutes=20)")
+    assert converse(*turns, verdicts=(*Engine.verdicts, "chat"), talk=["Anything else?"])[0] == []
+
+
+@pytest.mark.parametrize(
+    ("request_", "runs"), [("give them some more water as well", False), ("water them for the same time again", True)]
+)
+def test_an_earlier_amount_serves_only_a_request_for_the_same(request_, runs):
+    line = "water_plants(minutes=5)"
+    assert bool(converse(("water the plants for 5 minutes", line), (request_, line))[0]) == runs
+
+
+@pytest.mark.parametrize("slip", ['room=null, item="lunch"', 'room=1, item="lunch"', 'room=4, item="soup"'])
+def test_an_answer_changes_only_what_it_gives(slip):
+    first = "charge room four for a lunch", 'charge_room(room=4, item="lunch", pounds=null)'
+    answer = "we do them for seven pounds fifty", f"charge_room({slip}, pounds=7.5)"
+    assert converse(first, answer, box=HOTEL)[0] == [("charge_room", {"room": 4, "item": "lunch", "pounds": 7.5})]
+
+
+def test_an_answer_may_replace_a_value_that_was_settled():
+    first = "charge room 4 for a lunch", 'charge_room(room=4, item="lunch", pounds=null)'
+    answer = "9, and it's room 5", 'charge_room(room=5, item="lunch", pounds=9)'
+    assert converse(first, answer, box=HOTEL)[0] == [("charge_room", {"room": 5, "item": "lunch", "pounds": 9})]
+
+
+@pytest.mark.parametrize("request_", ["room three's cold, set it to 21", "set room three up to 21"])
+def test_the_number_of_a_room_is_neither_hidden_nor_a_step(request_):
+    calls, _ = converse((request_, "set_radiator(room=3, degrees=21)"), box=HOTEL)
+    assert calls == [("set_radiator", {"room": 3, "degrees": 21})]
+
+
+def test_a_pronoun_may_point_to_a_numbered_thing():
+    first = "what does room two owe", "get_bill(room=2)"
+    calls, _ = converse(first, ("set their radiator to 18 for them", "set_radiator(room=2, degrees=18)"), box=HOTEL)
+    assert calls == [("set_radiator", {"room": 2, "degrees": 18})]
+
+
+def test_one_of_several_is_not_number_one():
+    calls, reply = converse(
+        ("set the radiator in one of the rooms to 18", "set_radiator(room=1, degrees=18)"), box=HOTEL
+    )
+    assert calls == [] and reply.endswith("?")
+
+
+def test_a_follow_up_does_not_add_the_earlier_items_again():
+    first = "add eggs and rice", 'add_to_list(items=["eggs", "rice"])'
+    calls, _ = converse(first, ("oh and butter", 'add_to_list(items=["eggs", "rice", "butter"])'))
+    assert calls == [("add_to_list", {"items": ["butter"]})]
+
+
+@pytest.mark.parametrize(("kind", "runs"), [("remark", True), ("action", False)])
+def test_a_number_may_be_left_out_only_of_a_remark(kind, runs):
+    verdicts = {"it's 30 in here": (kind,), None: Engine.verdicts}
+    calls, _ = converse(("it's 30 in here, set the heating to 19", "set_heating(degrees=19)"), verdicts=verdicts)
+    assert bool(calls) == runs
+
+
+@pytest.mark.parametrize(
+    ("request_", "written", "when"),
+    [
+        ("tomorrow I need an alarm at six", "at six", "tomorrow at six"),
+        ("I'm out Friday, so set an alarm Sunday at six", "Sunday at six", "Sunday at six"),
+    ],
+)
+def test_a_day_joins_a_time_that_has_none(request_, written, when):
+    assert converse((request_, f'set_alarm(when="{written}")'), box=HOTEL)[0] == [("set_alarm", {"when": when})]
+
+
+def test_a_second_day_is_not_taken_for_a_reason():
+    calls, reply = converse(("set an alarm at six on Monday, Friday", 'set_alarm(when="at six on Monday")'), box=HOTEL)
+    assert calls == [] and reply.endswith("?")
