@@ -5,6 +5,7 @@ import datetime
 import re
 
 import pytest
+from support.scripted_engine import BOX, HOTEL, TOMORROW, Engine, Model, converse, set_heating
 
 from deftool import Call, Toolbox, ToolError
 from deftool.assistant.models.base import Message, Request
@@ -12,7 +13,6 @@ from deftool.assistant.models.local.effects import Effects
 from deftool.assistant.models.local.planner import Planner
 from deftool.assistant.models.local.ranking import rank
 from deftool.assistant.models.local.server import CALLING_SLOT, Prompt
-from tests.support.scripted_engine import BOX, HOTEL, TOMORROW, Engine, Model, converse, set_heating
 
 
 def test_the_answer_completes_the_call():
@@ -207,11 +207,24 @@ def test_a_name_gets_no_odds_from_another_that_starts_alike():
 
 @pytest.mark.parametrize(
     ("name", "description", "harmless"),
-    [("record_sowing", "Record that something was sown.", 0), ("feed_chart", "Scoops for each horse.", 1)],
+    [
+        ("record_sowing", "Record that something was sown.", 0),
+        ("pay_invoice", "Look up the invoice and pay it.", 0),
+        ("feed_chart", "Scoops for each horse.", 1),
+        ("weather", "Takes a city and returns its weather.", 1),
+    ],
 )
-def test_an_order_acts_whatever_the_model_thinks(name, description, harmless):
+def test_a_name_that_is_an_order_acts_whatever_the_model_thinks(name, description, harmless):
     def tool(): ...
 
     tool.__name__, tool.__doc__ = name, description
     (engine := Engine()).verdicts = ("tells",)
     assert round(asyncio.run(Effects(engine).harmless(Toolbox([tool])[name]))) == harmless
+
+
+def test_a_look_does_not_swallow_the_deed_beside_it():
+    whole = "get the list and warm us up to 19"
+    (engine := Engine()).line = {whole: "get_list()", "and warm us up to 19": "set_heating(degrees=19)"}
+    request = Request(system="", messages=[Message(role="user", text=whole)], tools=BOX.tools, fixed_tools=len(BOX))
+    plan = asyncio.run(Planner(engine).plan(request))
+    assert [call.name for call in plan.calls] == ["get_list"] and plan.goes_on

@@ -4,9 +4,9 @@ from typing import Annotated
 
 import pytest
 from pydantic import Field
+from support.scripted_engine import Engine, converse
 
 from deftool import Toolbox
-from tests.support.scripted_engine import Engine, converse
 
 
 def test_a_list_of_text_is_read_out_as_it_is():
@@ -56,6 +56,7 @@ def test_a_refused_call_is_told_beside_another_of_the_same_tool():
     ("name", "returned", "wording", "reply"),
     [
         ("send_it", {"to": "Jo"}, "I sent it to Dr. Jo. Bye.", "I sent it to Dr. Jo."),
+        ("add_it", ["soap", "milk"], "I added the milk. I ordered it too.", "I added the milk."),
         ("send_it", False, "I sent it.", "That did not work."),
         ("send_it", {"sent": False}, "I sent it.", "Sent: false."),
         ("send_it", {"result": {"error": "busy"}}, "I sent it.", "Result: error: busy."),

@@ -4,8 +4,7 @@ import datetime
 import random
 
 import pytest
-
-from tests.support.scripted_engine import HOTEL, TOMORROW, Engine, converse
+from support.scripted_engine import HOTEL, TOMORROW, Engine, converse
 
 
 @pytest.mark.parametrize(
@@ -17,6 +16,12 @@ from tests.support.scripted_engine import HOTEL, TOMORROW, Engine, converse
         ("heating down by 3", "set_heating(degrees=3)"),
         ("water the plants", "water_plants(minutes=60)"),
         ("count in the delivery", "delivery(crates=12)"),
+        ("set the heating to 19 at 7 pm", "set_heating(degrees=19)"),
+        ("put the heating on at 9 pm", "set_heating(degrees=21)"),
+        ("set the heating to 19.5 for 50 minutes", "set_heating(degrees=19.5)"),
+        ("turn the heating two degrees down for the night", "set_heating(degrees=2)"),
+        ("erhöhe die Heizung um 2 Grad", "set_heating(degrees=2)"),
+        pytest.param(f"count in {'9' * 308} dozen crates", "delivery(crates=5)", id="dozens"),
         ("count in this one", "delivery(crates=1)"),
         ("I'm cold, put the heating up", "set_heating(degrees=100)"),
         ("would you mind watering the plants", "water_plants(minutes=60)"),
@@ -97,6 +102,7 @@ def test_a_guess_or_a_part_left_out_becomes_a_question(request_, line):
         ("water the plants for forty minutes and not a second more", "water_plants(minutes=40)", {"minutes": 40}),
         ("set the heating to nineteen fifty", "set_heating(degrees=19.5)", {"degrees": 19.5}),
         ("count in the delivery, nine's the number", "delivery(crates=9)", {"crates": 9}),
+        ("crates, make that one", "delivery(crates=1)", {"crates": 1}),
         ("count in two dozen crates", "delivery(crates=24)", {"crates": 24}),
         ("ask Jo if she is free", 'send_text(to="Jo", text="are you free?")', {"to": "Jo", "text": "are you free?"}),
     ],
@@ -131,7 +137,9 @@ def test_an_earlier_amount_serves_only_a_request_for_the_same(request_, runs):
     assert bool(converse(("water the plants for 5 minutes", line), (request_, line))[0]) == runs
 
 
-@pytest.mark.parametrize("slip", ['room=null, item="lunch"', 'room=1, item="lunch"', 'room=4, item="soup"'])
+@pytest.mark.parametrize(
+    "slip", ['room=null, item="lunch"', 'room=1, item="lunch"', 'room=4, item="soup"', 'room=7.5, item="lunch"']
+)
 def test_an_answer_changes_only_what_it_gives(slip):
     first = "charge room four for a lunch", 'charge_room(room=4, item="lunch", pounds=null)'
     answer = "we do them for seven pounds fifty", f"charge_room({slip}, pounds=7.5)"
@@ -144,7 +152,9 @@ def test_an_answer_may_replace_a_value_that_was_settled():
     assert converse(first, answer, box=HOTEL)[0] == [("charge_room", {"room": 5, "item": "lunch", "pounds": 9})]
 
 
-@pytest.mark.parametrize("request_", ["room three's cold, set it to 21", "set room three up to 21"])
+@pytest.mark.parametrize(
+    "request_", ["room three's cold, set it to 21", "set room three up to 21", "put room three down for a 21"]
+)
 def test_the_number_of_a_room_is_neither_hidden_nor_a_step(request_):
     calls, _ = converse((request_, "set_radiator(room=3, degrees=21)"), box=HOTEL)
     assert calls == [("set_radiator", {"room": 3, "degrees": 21})]
@@ -187,6 +197,33 @@ def test_a_day_joins_a_time_that_has_none(request_, written, when):
     assert converse((request_, f'set_alarm(when="{written}")'), box=HOTEL)[0] == [("set_alarm", {"when": when})]
 
 
-def test_a_second_day_is_not_taken_for_a_reason():
-    calls, reply = converse(("set an alarm at six on Monday, Friday", 'set_alarm(when="at six on Monday")'), box=HOTEL)
+@pytest.mark.parametrize(
+    ("request_", "when"),
+    [
+        ("set an alarm at six on Monday, Friday", "at six on Monday"),
+        ("set an alarm Monday at six, I need one Friday too", "Monday at six"),
+        ("set an alarm at six, not tomorrow", "at six"),
+        ("set an alarm at six so I can pack for Friday", "at six"),
+        ("I fly on Friday, set an alarm at six", "at six"),
+    ],
+)
+def test_a_day_that_may_be_meant_or_not_is_asked_about(request_, when):
+    calls, reply = converse((request_, f'set_alarm(when="{when}")'), box=HOTEL)
     assert calls == [] and reply.endswith("?")
+
+
+def test_one_answer_completes_two_calls():
+    first = "set the radiators in room 3 and room 4", "set_radiator(room=3, degrees=null)"
+    calls, _ = converse(first, ("21", "set_radiator(room=3, degrees=21); set_radiator(room=4, degrees=21)"), box=HOTEL)
+    assert [arguments["room"] for _, arguments in calls] == [3, 4]
+
+
+def test_an_answer_may_change_a_choice_in_other_words():
+    first = "restart a server on staging", 'restart_server(name=null, site="staging")'
+    calls, _ = converse(first, ("redis, on prod", 'restart_server(name="redis", site="production")'))
+    assert calls == [("restart_server", {"name": "redis", "site": "production"})]
+
+
+def test_items_that_were_only_read_can_be_added():
+    turns = ("read the list", "get_list()"), ("add them and butter", 'add_to_list(items=["eggs", "butter"])')
+    assert converse(*turns)[0] == [("add_to_list", {"items": ["eggs", "butter"]})]

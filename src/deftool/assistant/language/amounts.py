@@ -43,19 +43,23 @@ _NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
 _NOT_A_STEP = "".join(rf"(?<!{verb} )" for verb in words("pick picked ring rang write wrote jot note put use used top"))
 _STEP = re.compile(
     rf"\b(?:by|{_NOT_A_STEP}(?:up|down))(?: (?:a|about|another))? (\d+(?:[.,]\d+)?|couple)\b(?![:.]\d| [ap]m\b)"
-    r"|(?<!\d)(\d+(?:[.,]\d+)?|couple)(?: of)?(?: \w+)? (?:warmer|cooler|colder|hotter|higher|lower|louder|quieter|"
-    r"höher|niedriger|wärmer|kälter|lauter|leiser|hoch|runter|(?:up|down)(?! t?here| in | at | for | as | to ))\b"
+    r"|(?<!\d)(\d+(?:[.,]\d+)?|couple)(?! down (?:for an?|as) )(?: of)?"
+    r"(?: \w+)? (?:warmer|cooler|colder|hotter|higher|lower|louder|quieter|"
+    r"höher|niedriger|wärmer|kälter|lauter|leiser|hoch|runter|(?:up|down)(?! t?here| in | at | to \d))\b"
+    r"|\bum (\d+) (?:grad|prozent)\b"
 )
-_PRONOUN_ONE = re.compile(r"\b(?:(?:this|that|which|other|no|any) one|(?:on|in|at|to|from) one of)\b", re.I)
-# A price or a height as it is spoken: "seven pounds fifty", "one eighty".
-_HUNDREDTHS = re.compile(r"\b(\d{1,6})(?: (?:pounds?|quid|euros?|dollars?|met(?:re|er)s?))? (\d\d)\b")
+_PRONOUN_ONE = re.compile(r"(?<!make )\b(?:(?:this|that|which|other|no|any) one|(?:on|in|at|to|from) one of)\b", re.I)
+_UNIT = r"(?:pounds?|quid|euros?|dollars?|met(?:re|er)s?)"
+_HUNDREDTHS = re.compile(rf"\b(\d{{1,6}})(?: {_UNIT})? (\d\d)\b(?! {_UNIT})")
 _MINUS = re.compile(r"(?:(?<![\w)])[-−]|\b(?:minus|negative|moins|menos|meno) )(\d+(?:[.,]\d+)?)")
 _LESS = re.compile(r"\b(?:below|under|down|back|less|lower|off|loss|lost|reduce|decrease|subtract|remove|earlier)\b")
 
 
 def with_numerals(text: str, language: str = "en") -> str:
     text = re.sub(r"\ba (?=hundred|thousand|million)", "", text, flags=re.I)
-    text = re.sub(r"(?<!\bthe )\bsecond\b", "seconds", text)  # Or "thirty second timer" is the 32nd.
+    text = re.sub(
+        r"(?<!\bthe )(?<!\bthe twenty[ -])\bsecond\b", "seconds", text
+    )  # Or "thirty second timer" is the 32nd.
     # "Room two's ready" has a number, which the apostrophe would hide.
     return str(alpha2digit(re.sub(r"['’]s\b", " 's", text), language, 0)).replace(" 's", "'s")
 
@@ -84,16 +88,20 @@ def numerals(text: str) -> set[float]:
 
 def amounts(text: str) -> set[float]:
     """Every number that the text may state. Its language is not known, so all are tried."""
-    readings = _readings(_PRONOUN_ONE.sub("", text))
-    found = {number for reading in readings for number in numerals(reading)}
-    found |= {round(int(whole) + int(part) / 100, 2) for whole, part in _HUNDREDTHS.findall(readings[0])}
+    text = _PRONOUN_ONE.sub("", text)
+    found = {number for reading in _readings(text) for number in numerals(reading)} | hundredths(text)
     said = set(words(text))
     found |= {12 * number for number in found if "dozen" in said}
     found |= {OTHER_WORDS[word] for word in said & OTHER_WORDS.keys()}
     for fraction, spellings in FRACTIONS.items():
         if said & spellings:  # "Half an hour", "two and a half", "three quarters", "an hour and a half".
             found |= {each for whole in (0, 1, *found) for each in (whole + fraction, whole * fraction) if each}
-    return found
+    return set(filter(math.isfinite, found))
+
+
+def hundredths(text: str) -> set[float]:
+    """Prices and heights as they are spoken: "seven pounds fifty", "one eighty"."""
+    return {round(int(whole) + int(part) / 100, 2) for whole, part in _HUNDREDTHS.findall(with_numerals(text))}
 
 
 def has_its_sign(number: float, text: str) -> bool:
@@ -107,7 +115,7 @@ def has_its_sign(number: float, text: str) -> bool:
 def steps(text: str) -> set[float]:
     """The amounts that are changes and not levels, as in "up by 5" and "two degrees warmer"."""
     found = _STEP.finditer(with_numerals(text.lower()))
-    return {amount for each in found for amount in amounts(each[1] or each[2])}
+    return {amount for each in found for amount in amounts(each[1] or each[2] or each[3])}
 
 
 def days_named(text: str, today: date) -> dict[str, date]:

@@ -3,7 +3,7 @@
 import re
 
 from deftool.assistant.language.times import WEEKDAYS
-from deftool.assistant.language.words import words
+from deftool.assistant.language.words import unaccented, words
 from deftool.search import STOP_WORDS
 
 _REFERRING = re.compile(
@@ -58,8 +58,8 @@ def has_condition(text: str) -> bool:
 
 
 def has_a_subject(text: str) -> bool:
-    """Whether it starts as a statement about someone does."""
-    return bool(re.match(r"(?:i|he|she|we|they|it)(?:m|re|ve|ll)?\b", " ".join(words(text))))
+    """Whether it starts as a statement does."""
+    return bool(re.match(r"(?:i|he|she|we|they|it|there|my|our|the|\w+'s)\b", unaccented(text)))
 
 
 def is_question(text: str) -> bool:

@@ -4,7 +4,7 @@ import re
 
 from deftool.assistant.language.words import words
 from deftool.assistant.models.local.checks import EFFECT
-from deftool.assistant.models.local.grounding import stems
+from deftool.assistant.models.local.grounding import NEGATION, stems
 from deftool.assistant.models.local.notation import is_numeric, write_purpose
 from deftool.assistant.models.local.server import LlamaServer
 from deftool.core import Call, Tool
@@ -25,6 +25,8 @@ CHANGING = frozenset(words("change update edit modify reschedule correct amend")
 # These put something in a state, which the arguments name.
 SETTING = frozenset(words("set control switch turn adjust move dim heat preheat"))
 ADDING = frozenset(words("add create new send take book log record order pay transfer print feed sell make post"))
+REPORTS = frozenset(words("status history chart summary count totals details info"))
+_REPLACES = re.compile(r"(?<!without )\b(?:replac|overwrit)(?:es?|ing)\b", re.I)
 
 
 class Effects:
@@ -43,11 +45,11 @@ class Effects:
         modes = [call.arguments.get(key) for key in ("action", "operation")] if call else []
         if any(isinstance(mode, str) and mode.lower() in READING for mode in modes):
             return 1
-        # `feed_chart` may start with a noun, but "Feed the dog" does not.
-        is_an_order = _verb(tool.description) in ACTING | ADDING | CHANGING and READING.isdisjoint(name[:1])
-        if is_an_order or not (ACTING | CHANGING).isdisjoint(name[:1]):
+        is_a_report = name[:1] and name[0] in ADDING - ACTING and name[-1] in REPORTS  # As `order_status` may be.
+        if set(name[:1]) & (ACTING | ADDING | CHANGING) and not is_a_report:
             return 0
-        if (set(name[:1]) & READING or TELLING.match(tool.description)) and not {"and", "or", "replace"} & set(name):
+        says_it_reads = READING.intersection(name[:1]) or (TELLING.match(tool.description) and not is_a_report)
+        if says_it_reads and not {"and", "or", "replace"} & set(name):
             return 1
         if (key := (tool.name, write_purpose(tool))) not in self._harmless:
             self._harmless[key] = (await EFFECT.ask(self._server, *key))["tells"]
@@ -69,7 +71,7 @@ def is_repeatable(tool: Tool) -> bool:
     verbs = set(map(_verb, tool_text(tool)[:2]))
     takes_an_amount = any(map(is_numeric, tool.parameters.get("properties", {}).values()))
     replaces = ADDING.isdisjoint(words(tool_text(tool).name)[:1]) and bool(verbs & SETTING or not takes_an_amount)
-    says_so = bool(re.search(r"\b(?:replac(?:es|ing)|overwrit\w+)\b", tool.description))
+    says_so = bool(_REPLACES.search(tool.description)) and not NEGATION.search(tool.description)
     return tool.hints.get("idempotent", replaces or says_so)
 
 

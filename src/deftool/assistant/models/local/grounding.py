@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import cached_property
@@ -11,6 +11,7 @@ from typing import Any
 from deftool.assistant.language.amounts import (
     amounts,
     days_named,
+    hundredths,
     numerals,
     steps,
     with_most_numerals,
@@ -20,7 +21,7 @@ from deftool.assistant.language.cues import clauses, forbidden, later_times
 from deftool.assistant.language.quantities import in_other_units
 from deftool.assistant.language.words import unaccented, words
 from deftool.core import Call, Result, Tool
-from deftool.search import STOP_WORDS, tool_text
+from deftool.search import STOP_WORDS, spaced, tool_text
 
 STEM_LETTERS = 5
 DATE = re.compile(r"\d{4}-\d\d-\d\d")
@@ -51,6 +52,7 @@ class ValueSources:
     before: str = ""  # The turns before those.
     follows_up: bool = False  # The request leans on them.
     corrects: bool = False  # It changes the last of them, whose other values stand.
+    made: Sequence[Call] = ()  # The calls of those turns.
     held: Call | None = None  # The call that `answer` is to complete.
     today: date
 
@@ -76,11 +78,15 @@ class ValueSources:
         """Those stated, in any unit, those known, and what a stated one makes of a known one."""
         stated, known = amounts(self.asked), self.known
         changed = {base + sign * step for base in known for step in stated for sign in (1, -1)}
-        if A_TIME.search(with_numerals(self.asked)):  # A tool may take the hour and the minute apart.
-            changed |= {n * 60 for n in stated if n < 1} | {
-                n + 12 for n in stated if HALVES[1].search(with_numerals(self.asked))
-            }
         return {round(n, 6) for n in (*stated, *in_other_units(self.asked), *known, *changed)}
+
+    def clock_parts(self, key: str) -> dict[float, float]:
+        """For a tool that takes the hour and the minute apart: what `key` may be, and the stated number for each."""
+        said = with_numerals(self.asked)
+        stated = amounts(self.asked) if A_TIME.search(said) else ()
+        if "hour" in words(spaced(key)):
+            return {n + 12: n for n in stated if HALVES[1].search(said)}
+        return {n * 60: n for n in stated if n < 1 and "minute" in words(spaced(key))}
 
     def give(self, value: Any) -> bool:
         """Whether all of `value` is there."""
@@ -176,10 +182,11 @@ def forbids(request: str, tool: Tool, call: Call) -> bool:
     return bool(stems(forbidden(request)) & stems(own) - harmless)
 
 
-def dropped(request: str, calls: Iterable[Call], sources: ValueSources) -> str:
+def dropped(request: str, calls: Sequence[Call], sources: ValueSources) -> str:
     """An amount or a later time that the request states and the calls have no trace of."""
     values = written(calls)
-    return _dropped_amount(request, values, sources) or " ".join(
+    stated = (sources.clock_parts(key).get(n) for call in calls for key, n in call.arguments.items() if type(n) is int)
+    return _dropped_amount(request, " ".join([values, *(f"{n:g}" for n in stated if n)]), sources) or " ".join(
         time for time in later_times(request) if not _keeps_time(values, time, sources)
     )
 
@@ -193,8 +200,8 @@ def _dropped_amount(request: str, values: str, sources: ValueSources) -> str:
             round(hour + minute / 100, 2),
             *([hour % 12 + 1, 60 - minute] if minute > 29 else []),
         }
-    used |= {part for number in used for part in (number // 1, round(number % 1 * 100))} | steps(request)
-    used |= {number - 12 for number in used if HALVES[1].search(with_numerals(request))}
+    used |= {round(number % 1 * 100) for number in used & hundredths(request)}
+    used |= {number // 1 for number in used} | steps(request)
     used |= {number / 12 for number in used if "dozen" in words(request)}
     # One that was added to a known number went into the sum.
     used |= {abs(round(number - base, 6)) for number in numerals(values) for base in sources.known}

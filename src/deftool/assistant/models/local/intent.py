@@ -18,6 +18,7 @@ from deftool.assistant.models.local.effects import (
     is_changer,
     is_repeatable,
 )
+from deftool.assistant.models.local.notation import write_tool
 from deftool.assistant.models.local.parts import parts_of
 from deftool.assistant.models.local.plan import CANNOT, CHAT
 from deftool.core import Tool
@@ -83,10 +84,9 @@ class Intent:
     async def _by_parts(self, line: CallLine, is_request: bool) -> CallLine | None:
         parts = await parts_of(self._caller, line)
         judged = [await Intent(caller, caller.text, self._just_used).judge(own) for caller, own in parts]
-        has_preamble = len(clauses(self._text)) == 1  # As in "a pipe has burst, water off".
         whole = CallLine(
             proposals=[replace(proposal, odds=1) for each in judged for proposal in each.proposals],
-            ending=CANNOT if any(each.ending == CANNOT for each in judged[has_preamble:]) else "",
+            ending=CANNOT if any(each.ending == CANNOT for each in judged) else "",
             in_doubt=any(each.in_doubt for each in judged),
         )
         return whole if whole.proposals and (is_request or whole.may_answer) else None
@@ -106,14 +106,15 @@ class Intent:
     def _may_be_meant(self, first: Proposal, request: float) -> bool:
         """Whether a likely remark is worth a question. To a tool that keeps a log, "just ran 5 km" may be an entry."""
         keeps_a_log = set(words(tool_text(first.tool).name)) & {"log", "record", "track"}
-        return bool(keeps_a_log or request > UNLIKELY) and first.odds > SURE and not tells_of_the_past(self._text)
+        is_no_order = tells_of_the_past(self._text) or forbidden(self._text)
+        return bool(keeps_a_log or request > UNLIKELY) and first.odds > SURE and not is_no_order
 
     async def _kind(self, first: Proposal | None, acts: bool) -> tuple[Mapping[str, float], str]:
         """What kind of sentence it is, and the part of it that makes it so."""
         nothing, core = dict.fromkeys(KIND.answers, 0.0), self._text
         if first and not acts and is_question(core):
             return nothing | {"question": 1}, core
-        if first and self._is_command(first.tool) and not is_question(core):
+        if first and self._is_command(first.tool) and not is_question(core) and (acts or len(clauses(core)) == 1):
             return nothing | {"action" if acts else "question": 1}, core
         kind = await KIND.ask(self._caller.server, _TAG.sub("", core))
         # A request often follows a remark: "the van's here, open the gate". A question may follow it in turn.
@@ -126,7 +127,10 @@ class Intent:
                 kind, core = alone, part
         elif kind["question"] > LIKELY and is_question(phrases(core)[-1]):
             core = phrases(core)[-1]
-        if (tells_of_the_past(self._text) or (forbidden(core) and not acts)) and not is_question(core):
+        # "Don't" forbids nothing in a message, or in "do not disturb".
+        own = f"{write_tool(first.tool)} {grounding.written([first.call])}" if first and acts else ""
+        forbids = grounding.stems(forbidden(core)) - grounding.stems(own)
+        if (tells_of_the_past(self._text) or forbids) and not is_question(core):
             kind["remark"] *= PAST_REMARK
         return {name: weight / sum(kind.values()) for name, weight in kind.items()}, core
 

@@ -3,18 +3,20 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import takewhile
 from typing import Any
 
 from deftool.assistant.language.amounts import amounts, days_named, numerals, with_numerals
 from deftool.assistant.language.cues import has_a_subject, phrases
-from deftool.assistant.language.quantities import in_other_units
+from deftool.assistant.language.quantities import in_other_units, quantities
 from deftool.assistant.models.local import grounding
 from deftool.assistant.models.local.checks import KIND, LIKELY
-from deftool.assistant.models.local.grounding import ValueSources, stems
+from deftool.assistant.models.local.grounding import A_TIME, NEGATION, ValueSources, stems
 from deftool.assistant.models.local.notation import is_numeric, ordered_properties
 from deftool.assistant.models.local.rereading import SECOND_READING, as_written, reread, spans
 from deftool.assistant.models.local.server import LlamaServer
 from deftool.core import Call, Tool
+from deftool.search import STOP_WORDS
 
 MOST_TRIED = 3  # Parameters for something that was dropped, at a second each.
 
@@ -30,13 +32,14 @@ async def with_dropped(server: LlamaServer, tool: Tool, call: Call, dropped: str
         "number": as_written(numbers, whole=False),
         "integer": as_written(numbers, whole=True),
     }
-    when = call.arguments.get("when")
-    if isinstance(when, str) and [dropped] == [*sources.days] and not days_named(when, sources.today):
-        return replace(call, arguments={**call.arguments, "when": f"{dropped} {when}"})
-    # A number that was only carried over, as the room is in "the same in six", gives way to one that was said.
-    carried = [
-        k for k, value in call.arguments.items() if isinstance(value, int | float) and not sources.alone.give(value)
-    ]
+    if when := _dayless_time(call, sources):
+        beside = [each for each in phrases(sources.asked) if when in each and not NEGATION.search(each)]
+        if [dropped] == [*sources.days] and stems(dropped) <= stems(" ".join(beside)) and not quantities(when):
+            return replace(call, arguments={**call.arguments, "when": f"{dropped} {when}"})
+    # A number that was only carried over, as the room is in "the same in six", gives way to a bare one that was said.
+    is_bare = not (quantities(dropped) or A_TIME.search(with_numerals(sources.asked)))
+    numeric = (key for key, value in call.arguments.items() if isinstance(value, int | float))
+    carried = [key for key in numeric if is_bare and not sources.alone.give(call.arguments[key])]
     schemas = ordered_properties(tool.parameters)
     found: list[tuple[float, str, Any]] = []
     for key in [*carried, *(key for key in schemas if key not in call.arguments)][:MOST_TRIED]:
@@ -51,15 +54,26 @@ async def with_dropped(server: LlamaServer, tool: Tool, call: Call, dropped: str
 
 
 async def still_dropped(server: LlamaServer, text: str, calls: Sequence[Call], sources: ValueSources) -> str:
-    """What the calls leave out, but not of a remark beside the request: "it's 30 in here, open the vent"."""
+    """What the calls leave out, but not of a remark that leads up to the request: "it's 30 in here, open the vent"."""
     said = phrases(text)
+    values = stems(grounding.written(calls), STOP_WORDS)
+    lead_in = list(takewhile(lambda phrase: not stems(with_numerals(phrase)) & values, said[:-1]))
     has_a_day = days_named(grounding.written(calls), sources.today)
-    for phrase in said[:] if len(said) > 1 and not text.rstrip(".!").endswith(" then") else ():
-        if dropped := grounding.dropped(phrase, calls, sources):
-            is_a_reason = has_a_day and dropped in sources.days and has_a_subject(phrase)  # "I'm out Friday, so…"
-            if is_a_reason or (await KIND.ask(server, phrase))["remark"] > LIKELY:
-                said.remove(phrase)
+    needs_a_day = any(_dayless_time(call, sources) for call in calls)
+    for phrase in filter(has_a_subject, lead_in) if not text.rstrip(".!").endswith(" then") else ():
+        dropped = grounding.dropped(phrase, calls, sources)
+        if dropped in sources.days and (has_a_day or needs_a_day):
+            is_an_aside = not needs_a_day  # As in "I'm out Friday, make it Sunday".
+        else:
+            is_an_aside = bool(dropped) and (await KIND.ask(server, phrase))["remark"] > LIKELY
+        if is_an_aside:
+            said.remove(phrase)
     return grounding.dropped(", ".join(said), calls, sources)
+
+
+def _dayless_time(call: Call, sources: ValueSources) -> str:
+    when = call.arguments.get("when")
+    return when if isinstance(when, str) and not days_named(when, sources.today) else ""
 
 
 def _with_quantities(call: Call, said: str) -> Call | None:

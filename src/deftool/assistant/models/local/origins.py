@@ -1,6 +1,7 @@
 """Whether the user gave an argument, or the model guessed it. These are rules, and ask the model nothing."""
 
 import re
+from itertools import pairwise
 from typing import Any, Literal
 
 from deftool.assistant.language.amounts import has_its_sign, numerals, steps, with_numerals
@@ -19,7 +20,7 @@ Origin = Literal["given", "unsure", "guessed"]
 BY_STEPS = frozenset(words("by add increase decrease raise lower extend step steps delta adjust offset move skip seek"))
 IDLE = frozenset(words("now just again right quickly thanks miles ok okay"))  # Words that choose nothing.
 IDENTIFIERS = frozenset(words("id number no ticket ref reference code index order job"))
-REPEATING = frozenset(words("same again that meme encore mismo misma gleiche nochmal stesso stessa mesmo mesma"))
+REPEATING = frozenset(words("same again meme encore mismo misma gleiche nochmal stesso stessa mesmo mesma"))
 ELLIPTIC_WORDS = 4  # So short a request, as "and the hall", repeats all that it does not change.
 CHOSEN = 0.85  # The share from which a choice that was not named counts as meant.
 CARRIED = 0.7  # The probability from which a value of an earlier turn counts as meant.
@@ -49,7 +50,8 @@ def may_say_a_choice(proposal: Proposal, key: str, sources: ValueSources) -> boo
 
 
 def repeats(sources: ValueSources, is_short: bool) -> bool:
-    return sources.corrects or is_short or not REPEATING.isdisjoint(words(sources.asked))
+    said = words(sources.asked)
+    return sources.corrects or is_short or not REPEATING.isdisjoint(said) or ("do", "that") in pairwise(said)
 
 
 def _origin(proposal: Proposal, key: str, sources: ValueSources) -> Origin:
@@ -64,6 +66,8 @@ def _origin(proposal: Proposal, key: str, sources: ValueSources) -> Origin:
     is_turned_round = isinstance(value, int | float) and not has_its_sign(value, f"{sources.asked} {sources.results}")
     if is_turned_round or _is_step_taken_for_level(proposal, key, sources):
         return "guessed"
+    if type(value) is int and value in sources.clock_parts(key):
+        return "given"
     if sources.alone.give(value):
         # Text counts as said if most of its words were, and "page.pdf" is not said by "this page".
         is_shaky = isinstance(value, str) and sureness < UNLIKELY and not (is_required and len(value.split()) > 2)

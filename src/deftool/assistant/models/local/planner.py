@@ -11,7 +11,7 @@ from deftool.assistant.language.words import words
 from deftool.assistant.models.base import Request
 from deftool.assistant.models.local import grounding
 from deftool.assistant.models.local.caller import Caller, Proposal
-from deftool.assistant.models.local.checks import AGREEMENT, KIND, LIKELY, SURE, UNLIKELY
+from deftool.assistant.models.local.checks import AGREEMENT, KIND, LIKELY, SURE
 from deftool.assistant.models.local.effects import Effects
 from deftool.assistant.models.local.grounding import ValueSources
 from deftool.assistant.models.local.intent import Intent
@@ -114,7 +114,7 @@ class Planner:
     async def _is_new_request(self, waiting: Plan, text: str) -> bool:
         """After "do you want this?", a whole sentence for the same tool either corrects that call or is another."""
         is_long_reply = waiting.held and not waiting.missing and len(words(text)) > ANSWER_WORDS
-        return bool(is_long_reply) and (await KIND.ask(self._server, text))["correction"] < UNLIKELY
+        return bool(is_long_reply) and (await KIND.ask(self._server, text))["correction"] < LIKELY
 
 
 def _is_over(turn: Turn) -> bool:
@@ -145,7 +145,8 @@ def _adds_to(asked: Call, answered: Proposal, text: str) -> bool:
     new = {
         key: value for key, value in answered.call.arguments.items() if value not in (None, asked.arguments.get(key))
     }
-    is_said = any(map(ValueSources(asked=text, today=date.today()).give, new.values()))
+    answer = ValueSources(asked=text, today=date.today())
+    is_said = any(answer.give(value) or value in [*answer.clock_parts(key)] for key, value in new.items())
     if len(words(text)) > ANSWER_WORDS or is_question(text.rstrip("? ")):
         return is_said and (len(words(text)) <= ANSWER_WORDS or not is_question(text))
     # "Prod" gives "production" in other words, but "mow the lawn" only returns to the subject.
@@ -167,8 +168,9 @@ def _sources(earlier: Sequence[Turn], turn: Turn) -> ValueSources:
     answer = turn[0].text if asked != turn[0].text else ""
     results = " ".join(result.text for message in turn for _, result in message.results)
     known = " ".join(map(_all_text, remembered(earlier)))
+    made = [call for each in remembered(earlier) for message in each for call, r in message.results if r.ok]
     return ValueSources(
-        asked=asked, answer=answer, results=results, before=known, follows_up=follows_up, today=date.today()
+        made=made, asked=asked, answer=answer, results=results, before=known, follows_up=follows_up, today=date.today()
     )
 
 

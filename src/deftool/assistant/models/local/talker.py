@@ -178,7 +178,7 @@ class Talker:
         facts = f"Call: {write_call(call)}\nResult: {one_line(result.text, DATA_CHARACTERS)}"
         text = "" if is_risky else await self._line(WORDING, f"{facts}\n{language}:", 'root ::= [^\\n]+ "\\n\\n"')
         # What it adds to one sentence is made up, unless there are several things to tell.
-        text = text if results.lengths(result.text) - {0, 1} else SENTENCE_END.split(text)[0]
+        text = text if results.lengths(result.text) - {0, 1} and not acts else SENTENCE_END.split(text)[0]
         is_whole = results.as_prose(text) and not text.endswith(":")
         if is_whole and results.has_only_numbers_of(facts, result.text, text) and (acts or not speaks_of_a_deed(text)):
             return text

@@ -8,7 +8,7 @@ from deftool.assistant.language.quantities import in_other_units, unit_in
 from deftool.assistant.models.local.caller import Proposal
 from deftool.assistant.models.local.checks import LIKELY, SURE
 from deftool.assistant.models.local.effects import is_repeatable
-from deftool.assistant.models.local.grounding import CLOCK, DATE, ValueSources, stems
+from deftool.assistant.models.local.grounding import CLOCK, DATE, ValueSources, leaves, stems
 from deftool.assistant.models.local.notation import choices, is_numeric
 from deftool.assistant.models.local.origins import (
     Origin,
@@ -38,10 +38,12 @@ async def vet(server: LlamaServer, proposal: Proposal, sources: ValueSources) ->
     proposal = replace(proposal, call=replace(proposal.call, arguments=_new_items(proposal, sources) | settled))
     arguments: dict[str, Any] = {}
     unsure: list[str] = []
+    for key in [key for key, value in proposal.call.arguments.items() if value is None]:
+        if (found := await _overlooked(server, proposal, key, sources)) is not None:
+            settled[key] = found  # At once, so that the same words give no second value.
+            proposal = replace(proposal, call=replace(proposal.call, arguments=proposal.call.arguments | {key: found}))
     for key, value in proposal.call.arguments.items():
         is_required = key in schema.get("required", ())
-        if value is None and (value := await _overlooked(server, proposal, key, sources)) is not None:
-            settled[key] = value
         if value in (None, "", []) or (not is_required and value == schema["properties"][key].get("default")):
             arguments |= {key: None} if is_required else {}
             continue
@@ -65,21 +67,25 @@ def _settled(proposal: Proposal, sources: ValueSources) -> dict[str, Any]:
     """The values of a held call stand, but for one that the answer itself gives anew."""
     if not sources.held or sources.held.name != proposal.tool.name:
         return {}
-    answer, written_now = ValueSources(asked=sources.answer, today=sources.today), proposal.call.arguments
-    return {
-        key: value
-        for key, value in sources.held.arguments.items()
-        if value is not None and not (written_now.get(key) not in (None, value) and answer.give(written_now[key]))
-    }
+    answer, held = ValueSources(asked=sources.answer, today=sources.today), sources.held.arguments
+    answers = [value for key, value in proposal.call.arguments.items() if held.get(key) is None]
+
+    def is_given_anew(key: str) -> bool:
+        value = proposal.call.arguments.get(key)
+        is_choice = choices(proposal.tool.parameters["properties"][key])  # It may have been said in other words.
+        return value not in (None, held[key], *answers) and bool(is_choice or answer.give(value))
+
+    return {key: value for key, value in held.items() if value is not None and not is_given_anew(key)}
 
 
 def _new_items(proposal: Proposal, sources: ValueSources) -> dict[str, Any]:
     """The arguments. For "oh and butter" the model may write the whole list again, and it would be added twice."""
     arguments = dict(proposal.call.arguments)
     if proposal.acts and not (is_repeatable(proposal.tool) or repeats(sources, is_short=False)):
+        had = [leaf for call in sources.made if call.name == proposal.tool.name for leaf in leaves(call.arguments)]
         for key, value in arguments.items():
-            if isinstance(value, list) and sources.give(value):
-                arguments[key] = list(filter(sources.alone.give, value)) or value
+            if isinstance(value, list):
+                arguments[key] = [each for each in value if each not in had or sources.alone.give(each)] or value
     return arguments
 
 
@@ -113,7 +119,7 @@ def _candidates(proposal: Proposal, key: str, sources: ValueSources) -> list[Any
     if isinstance(value, int | float) or (value is None and is_numeric(schema)):
         unused = amounts(sources.asked) - amounts(others) - steps(sources.asked)
         converted = in_other_units(sources.asked, unit) if (unit := unit_in(spaced(key))) else set()
-        offered = converted or (unused and unused | in_other_units(sources.asked))
+        offered = converted - steps(sources.asked) if converted else (unused and unused | in_other_units(sources.asked))
         return as_written({n for n in offered if has_its_sign(n, sources.asked)}, whole="number" not in kinds)
     has_format = {"format", "pattern"} & schema.keys() or DATE.search(str(value)) or CLOCK.fullmatch(str(value))
     if has_format or not (isinstance(value, str) or (value is None and "string" in kinds)):

@@ -39,6 +39,7 @@ async def plan_for(server: LlamaServer, line: CallLine, sources: ValueSources, t
             return replace(plan, goes_on=False, cannot=acts and has_parts)
         others = [*made, *(each.call for each in line.proposals if each is not proposal)]
         others += [sources.held] if sources.held else []  # A value that the answer replaced was not dropped.
+        sources = replace(sources, held=None)  # It was one call.
         is_whole = not (plan.goes_on or plan.cannot or is_later_round) and len(wanted) == len(line.proposals)
         own = text if is_whole else grounding.own_clauses(text, proposal.tool, proposal.call) if acts else ""
         call = vetted.call
