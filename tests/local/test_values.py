@@ -2,9 +2,13 @@
 
 import datetime
 import random
+from typing import Literal
 
 import pytest
 from support.scripted_engine import HOTEL, TOMORROW, Engine, converse
+
+from deftool import Toolbox
+from deftool.assistant.models.local.server import CALLING_SLOT, Filled, Token
 
 
 @pytest.mark.parametrize(
@@ -227,3 +231,31 @@ def test_an_answer_may_change_a_choice_in_other_words():
 def test_items_that_were_only_read_can_be_added():
     turns = ("read the list", "get_list()"), ("add them and butter", 'add_to_list(items=["eggs", "butter"])')
     assert converse(*turns)[0] == [("add_to_list", {"items": ["eggs", "butter"]})]
+
+
+def test_another_request_takes_no_value_from_an_unanswered_one():
+    def book(name: str, people: int, hour: int, table: int):
+        """Book a table."""
+
+    first = "book for Jo at 1, five people", 'book(name="Jo", people=5, hour=1, table=null)'
+    second = "the knitting group want table 3 at 11", 'book(name="knitting group", people=5, hour=11, table=3)'
+    calls, reply = converse(first, second, box=Toolbox([book]))
+    assert calls == [] and reply.endswith("?")
+
+
+def test_an_answer_may_be_in_the_past_tense():
+    turns = ("count in the delivery", "delivery(crates=null)"), ("it was 47 crates", "delivery(crates=47)")
+    assert converse(*turns)[0] == [("delivery", {"crates": 47})]
+
+
+def test_a_look_is_not_narrowed_by_a_guess(monkeypatch):
+    def get_level(tank: Literal["water", "diesel"] | None = None):
+        """Read the tanks."""
+
+    async def fill(self, prompt, grammar, limit):
+        likeliest = {'tank="water")': 0.6, 'tank="diesel")': 0.4}
+        tokens = [Token("(", 1, {}), Token('tank="water")', 0.6, likeliest)]
+        return Filled('(tank="water")', tokens, True) if prompt.slot == CALLING_SLOT else Filled(" null", [], True)
+
+    monkeypatch.setattr(Engine, "fill", fill)
+    assert converse(("read all the tanks", "get_level()"), box=Toolbox([get_level]))[0] == [("get_level", {})]

@@ -10,7 +10,7 @@ _REFERRING = re.compile(
     r"^(?:oh|ok|okay|and|no|not|yes|yeah|sorry|actually|wait|fine|or|also|plus|then|now|but|what about|how about|"
     r"et|y|und|e|non|nein|nao)\b|"
     r"\b(?:it|them|him|her|she|he|they|there|those|(?:that|this)(?! [a-z]+ [a-z])|that (?:between|in|to|by|for|with|as|"
-    r"one|off|on|up|down)|again|same|too|also|as well|instead|another|then|meant|make that|"
+    r"one|off|on|up|down|day|night)|again|same|too|also|as well|instead|another|then|meant|make that|"
     r"aussi|encore|plutot|tambien|otra vez|auch|wieder|lieber|anche|ancora|invece|tambem)\b"
 )
 _WHETHER = re.compile(r"\b(?:ask|see|check|know|wonder\w*)(?: \w+)? if\b")

@@ -116,7 +116,9 @@ def _origin_of_choice(proposal: Proposal, key: str, sources: ValueSources) -> Or
     if name and name <= said and (sureness > UNLIKELY or not isinstance(value, bool)):
         return "given"
     if not proposal.acts:
-        return "given" if sureness > LIKELY else "guessed"
+        # Left out, an optional choice often means all of them, which is safer than the wrong one.
+        is_optional = key not in proposal.tool.parameters.get("required", ())
+        return "given" if sureness > (CHOSEN if is_optional else LIKELY) else "guessed"
     is_known = bool(name) and name <= stems(f"{sources.results} {sources.earlier}")
     is_said = is_known or may_say_a_choice(proposal, key, sources) or is_switch
     return "given" if sureness > CHOSEN and is_said else "guessed"

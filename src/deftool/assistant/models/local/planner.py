@@ -1,5 +1,6 @@
 """The next step of a turn: a new request, the answer to a question, or another round of calls."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date
@@ -98,7 +99,7 @@ class Planner:
             if answer["no"] > LIKELY and is_undone and any(call.name == first.tool.name for call in asked_by):
                 return Plan(declined=True)
             adds = any(call.name == first.tool.name and _adds_to(call, first, text) for call in asked_by)
-            if adds and not await self._is_new_request(waiting, text):
+            if adds and not await self._is_new_request(waiting, first.call, text):
                 line = replace(line, in_doubt=first.acts and _only_mentions(first.call, text))
                 if waiting.missing:
                     return await plan_for(self._server, line, replace(sources, held=waiting.held), turn, asking)
@@ -111,10 +112,14 @@ class Planner:
             sources = replace(sources, asked=caller.text, answer="")
         return await plan_for(self._server, await Intent(caller, text, just_used).judge(line), sources, turn)
 
-    async def _is_new_request(self, waiting: Plan, text: str) -> bool:
-        """After "do you want this?", a whole sentence for the same tool either corrects that call or is another."""
-        is_long_reply = waiting.held and not waiting.missing and len(words(text)) > ANSWER_WORDS
-        return bool(is_long_reply) and (await KIND.ask(self._server, text))["correction"] < LIKELY
+    async def _is_new_request(self, waiting: Plan, call: Call, text: str) -> bool:
+        """A whole sentence for the same tool may be another request, which takes no value from the one before."""
+        if not waiting.held or len(words(text)) <= ANSWER_WORDS:
+            return False
+        if not waiting.missing:
+            return (await KIND.ask(self._server, text))["correction"] < LIKELY
+        settled = {key: value for key, value in waiting.held.arguments.items() if value is not None}
+        return sum(call.arguments.get(key) not in (None, value) for key, value in settled.items()) > 1
 
 
 def _is_over(turn: Turn) -> bool:
@@ -137,7 +142,8 @@ def _asked_about(turn: Turn) -> list[Call]:
 def _only_mentions(call: Call, answer: str) -> bool:
     """Whether an answer has a value without choosing it, as "is 25 enough?" does. A message may say anything."""
     is_message = any(isinstance(value, str) and len(value.split()) > 2 for value in call.arguments.values())
-    return not is_message and (is_question(answer.rstrip("? ")) or tells_of_the_past(answer))
+    is_of_the_past = tells_of_the_past(re.sub(r"^(?:it|they) (?:was|were)\b", "", answer))  # "It was 47" answers.
+    return not is_message and (is_question(answer.rstrip("? ")) or is_of_the_past)
 
 
 def _adds_to(asked: Call, answered: Proposal, text: str) -> bool:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-from deftool.assistant.language.amounts import amounts, has_its_sign, steps, with_numerals
+from deftool.assistant.language.amounts import amounts, has_its_sign, numerals, steps, with_numerals
 from deftool.assistant.language.quantities import in_other_units, unit_in
 from deftool.assistant.models.local.caller import Proposal
 from deftool.assistant.models.local.checks import LIKELY, SURE
@@ -124,4 +124,5 @@ def _candidates(proposal: Proposal, key: str, sources: ValueSources) -> list[Any
     has_format = {"format", "pattern"} & schema.keys() or DATE.search(str(value)) or CLOCK.fullmatch(str(value))
     if has_format or not (isinstance(value, str) or (value is None and "string" in kinds)):
         return []
-    return [span for span in spans(sources.asked) if stems(with_numerals(span)) & spare]
+    read = {span: with_numerals(span) for span in spans(sources.asked)}
+    return [span for span, text in read.items() if stems(text) & spare and not numerals(text) & numerals(others)]
