@@ -102,7 +102,9 @@ def test_a_look_leads_on_to_a_deed_that_was_wanted():
     assert calls == [("get_heating", {}), ("set_heating", {"degrees": 22})]
 
 
-@pytest.mark.parametrize("answer", ["is 25 ok?", "it was 25 yesterday", "don't set it to 25"])
+@pytest.mark.parametrize(
+    "answer", ["is 25 ok?", "it was 25 yesterday", "it was 25 in here this morning", "don't set it to 25"]
+)
 def test_an_answer_that_only_mentions_a_value_does_not_give_it(answer):
     assert converse(("set the heating", "set_heating(degrees=null)"), (answer, "set_heating(degrees=25)"))[0] == []
 

@@ -26,6 +26,11 @@ from deftool.assistant.models.local.server import CALLING_SLOT, Filled, Token
         ("turn the heating two degrees down for the night", "set_heating(degrees=2)"),
         ("erhöhe die Heizung um 2 Grad", "set_heating(degrees=2)"),
         pytest.param(f"count in {'9' * 308} dozen crates", "delivery(crates=5)", id="dozens"),
+        ("erhöhe die Heizung um zwei Grad", "set_heating(degrees=2)"),
+        ("set the buzzer at 12 pm", "set_buzzer(hour=24)"),
+        ("make this one a delivery", "delivery(crates=1)"),
+        ("set the buzzer at half past seven for 5 days", "set_buzzer(hour=7, minute=30)"),
+        ("ring the bell on Friday at 7", 'ring_bell(at="07:00")'),
         ("count in this one", "delivery(crates=1)"),
         ("I'm cold, put the heating up", "set_heating(degrees=100)"),
         ("would you mind watering the plants", "water_plants(minutes=60)"),
@@ -150,10 +155,11 @@ def test_an_answer_changes_only_what_it_gives(slip):
     assert converse(first, answer, box=HOTEL)[0] == [("charge_room", {"room": 4, "item": "lunch", "pounds": 7.5})]
 
 
-def test_an_answer_may_replace_a_value_that_was_settled():
+@pytest.mark.parametrize("pounds", [9, 5])
+def test_an_answer_may_replace_a_value_that_was_settled(pounds):
     first = "charge room 4 for a lunch", 'charge_room(room=4, item="lunch", pounds=null)'
-    answer = "9, and it's room 5", 'charge_room(room=5, item="lunch", pounds=9)'
-    assert converse(first, answer, box=HOTEL)[0] == [("charge_room", {"room": 5, "item": "lunch", "pounds": 9})]
+    answer = f"{pounds}, and it's room 5", f'charge_room(room=5, item="lunch", pounds={pounds})'
+    assert converse(first, answer, box=HOTEL)[0] == [("charge_room", {"room": 5, "item": "lunch", "pounds": pounds})]
 
 
 @pytest.mark.parametrize(
@@ -193,6 +199,7 @@ def test_a_number_may_be_left_out_only_of_a_remark(kind, runs):
 @pytest.mark.parametrize(
     ("request_", "written", "when"),
     [
+        ("set an alarm tomorrow at six", "6:00", "tomorrow 6:00"),
         ("tomorrow I need an alarm at six", "at six", "tomorrow at six"),
         ("I'm out Friday, so set an alarm Sunday at six", "Sunday at six", "Sunday at six"),
     ],
@@ -222,10 +229,28 @@ def test_one_answer_completes_two_calls():
     assert [arguments["room"] for _, arguments in calls] == [3, 4]
 
 
-def test_an_answer_may_change_a_choice_in_other_words():
+@pytest.mark.parametrize(("answer", "site"), [("redis, on prod", "production"), ("redis", "staging")])
+def test_a_choice_changes_only_if_the_answer_has_a_word_for_it(answer, site):
     first = "restart a server on staging", 'restart_server(name=null, site="staging")'
-    calls, _ = converse(first, ("redis, on prod", 'restart_server(name="redis", site="production")'))
-    assert calls == [("restart_server", {"name": "redis", "site": "production"})]
+    calls, _ = converse(first, (answer, 'restart_server(name="redis", site="production")'))
+    assert calls == [("restart_server", {"name": "redis", "site": site})]
+
+
+def test_a_follow_up_does_not_order_the_earlier_records_again():
+    def add_to_order(items: list[dict[str, int]]):
+        """Add to the order."""
+
+    first = "add 2 pizzas", 'add_to_order(items=[{"pizzas": 2}])'
+    second = "oh and 3 colas", 'add_to_order(items=[{"pizzas": 2}, {"colas": 3}])'
+    assert converse(first, second, box=Toolbox([add_to_order]))[0] == [("add_to_order", {"items": [{"colas": 3}]})]
+
+
+def test_a_clock_may_have_hours_and_minutes():
+    def set_wakeup(hours: int, minutes: int = 0):
+        """Set the wakeup."""
+
+    turn = "set the wakeup for half past seven", "set_wakeup(hours=7, minutes=30)"
+    assert converse(turn, box=Toolbox([set_wakeup]))[0] == [("set_wakeup", {"hours": 7, "minutes": 30})]
 
 
 def test_items_that_were_only_read_can_be_added():
@@ -244,7 +269,7 @@ def test_another_request_takes_no_value_from_an_unanswered_one():
 
 
 def test_an_answer_may_be_in_the_past_tense():
-    turns = ("count in the delivery", "delivery(crates=null)"), ("it was 47 crates", "delivery(crates=47)")
+    turns = ("count in the delivery", "delivery(crates=null)"), ("It was 47 crates", "delivery(crates=47)")
     assert converse(*turns)[0] == [("delivery", {"crates": 47})]
 
 

@@ -43,12 +43,15 @@ _NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
 _NOT_A_STEP = "".join(rf"(?<!{verb} )" for verb in words("pick picked ring rang write wrote jot note put use used top"))
 _STEP = re.compile(
     rf"\b(?:by|{_NOT_A_STEP}(?:up|down))(?: (?:a|about|another))? (\d+(?:[.,]\d+)?|couple)\b(?![:.]\d| [ap]m\b)"
-    r"|(?<!\d)(\d+(?:[.,]\d+)?|couple)(?! down (?:for an?|as) )(?: of)?"
-    r"(?: \w+)? (?:warmer|cooler|colder|hotter|higher|lower|louder|quieter|"
-    r"höher|niedriger|wärmer|kälter|lauter|leiser|hoch|runter|(?:up|down)(?! t?here| in | at | to \d))\b"
-    r"|\bum (\d+) (?:grad|prozent)\b"
+    r"|(?<!\d)(\d+(?:[.,]\d+)?|couple)(?! down (?:for|as) (?!the\b|me\b|us\b|now\b|to\w+|an? (?:bit|while|hour)))"
+    r"(?: of)?(?: \w+)? (?:warmer|cooler|colder|hotter|higher|lower|louder|quieter|"
+    r"höher|niedriger|wärmer|kälter|lauter|leiser|hoch|runter|(?:up|down)(?! t?here| in | at | to ))\b"
+    r"|\bum (\d+(?:,\d+)?|\w+) (?:grad|prozent)\b"
 )
-_PRONOUN_ONE = re.compile(r"(?<!make )\b(?:(?:this|that|which|other|no|any) one|(?:on|in|at|to|from) one of)\b", re.I)
+_PRONOUN_ONE = re.compile(
+    r"(?!(?<=make )that one(?: point|\W*$))\b(?:(?:this|that|which|other|no|any) one|(?:on|in|at|to|from) one of)\b",
+    re.I,
+)
 _UNIT = r"(?:pounds?|quid|euros?|dollars?|met(?:re|er)s?)"
 _HUNDREDTHS = re.compile(rf"\b(\d{{1,6}})(?: {_UNIT})? (\d\d)\b(?! {_UNIT})")
 _MINUS = re.compile(r"(?:(?<![\w)])[-−]|\b(?:minus|negative|moins|menos|meno) )(\d+(?:[.,]\d+)?)")

@@ -25,8 +25,8 @@ CHANGING = frozenset(words("change update edit modify reschedule correct amend")
 # These put something in a state, which the arguments name.
 SETTING = frozenset(words("set control switch turn adjust move dim heat preheat"))
 ADDING = frozenset(words("add create new send take book log record order pay transfer print feed sell make post"))
-REPORTS = frozenset(words("status history chart summary count totals details info"))
-_REPLACES = re.compile(r"(?<!without )\b(?:replac|overwrit)(?:es?|ing)\b", re.I)
+REPORTS = frozenset(words("status history chart summary count total totals details info"))
+_REPLACES = re.compile(r"(?:^|\bor )(?:replace|overwrite)\b|(?<!without )\b(?:replac|overwrit)(?:es|ing)\b", re.I)
 
 
 class Effects:

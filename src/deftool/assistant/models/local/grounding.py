@@ -52,7 +52,7 @@ class ValueSources:
     before: str = ""  # The turns before those.
     follows_up: bool = False  # The request leans on them.
     corrects: bool = False  # It changes the last of them, whose other values stand.
-    made: Sequence[Call] = ()  # The calls of those turns.
+    made: Sequence[Call] = ()  # The calls that worked in the last of those.
     held: Call | None = None  # The call that `answer` is to complete.
     today: date
 
@@ -84,9 +84,10 @@ class ValueSources:
         """For a tool that takes the hour and the minute apart: what `key` may be, and the stated number for each."""
         said = with_numerals(self.asked)
         stated = amounts(self.asked) if A_TIME.search(said) else ()
-        if "hour" in words(spaced(key)):
-            return {n + 12: n for n in stated if HALVES[1].search(said)}
-        return {n * 60: n for n in stated if n < 1 and "minute" in words(spaced(key))}
+        name = stems(spaced(key))
+        if "hour" in name:
+            return {n + 12: n for n in stated if n < 12 and HALVES[1].search(said)}
+        return {n * 60: n for n in stated if n < 1 and "minut" in name}
 
     def give(self, value: Any) -> bool:
         """Whether all of `value` is there."""
@@ -186,13 +187,13 @@ def dropped(request: str, calls: Sequence[Call], sources: ValueSources) -> str:
     """An amount or a later time that the request states and the calls have no trace of."""
     values = written(calls)
     stated = (sources.clock_parts(key).get(n) for call in calls for key, n in call.arguments.items() if type(n) is int)
-    return _dropped_amount(request, " ".join([values, *(f"{n:g}" for n in stated if n)]), sources) or " ".join(
+    return _dropped_amount(request, values, set(filter(None, stated)), sources) or " ".join(
         time for time in later_times(request) if not _keeps_time(values, time, sources)
     )
 
 
-def _dropped_amount(request: str, values: str, sources: ValueSources) -> str:
-    used = amounts(values) | set(filter(math.isfinite, map(float, re.findall(r"\d+", values))))
+def _dropped_amount(request: str, values: str, clock_parts: set[float], sources: ValueSources) -> str:
+    used = clock_parts | amounts(values) | set(filter(math.isfinite, map(float, re.findall(r"\d+", values))))
     for hour, minute in (map(int, clock) for clock in CLOCK.findall(values)):
         used |= {
             hour % 12 or 12,
@@ -221,7 +222,7 @@ def _keeps_time(values: str, time: str, sources: ValueSources) -> bool:
         return bool(re.search(r"every|each|daily|weekly|days\b", values, re.I))
     is_converted = (amounts(time) | in_other_units(time)) & numerals(values)
     is_translated = sources.days.get(time) in days_named(values, sources.today).values()
-    is_exact = DATE.search(values) or CLOCK.search(values)
+    is_exact = DATE.search(values) or (CLOCK.search(values) and (time not in sources.days or time == "tonight"))
     return bool(stems(time, STOP_WORDS) & stems(values) or is_converted or is_translated or is_exact)
 
 

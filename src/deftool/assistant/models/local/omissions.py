@@ -33,7 +33,8 @@ async def with_dropped(server: LlamaServer, tool: Tool, call: Call, dropped: str
         "integer": as_written(numbers, whole=True),
     }
     if when := _dayless_time(call, sources):
-        beside = [each for each in phrases(sources.asked) if when in each and not NEGATION.search(each)]
+        said = phrases(sources.asked)
+        beside = [each for each in said if (when in each or len(said) == 1) and not NEGATION.search(each)]
         if [dropped] == [*sources.days] and stems(dropped) <= stems(" ".join(beside)) and not quantities(when):
             return replace(call, arguments={**call.arguments, "when": f"{dropped} {when}"})
     # A number that was only carried over, as the room is in "the same in six", gives way to a bare one that was said.

@@ -66,7 +66,9 @@ def _origin(proposal: Proposal, key: str, sources: ValueSources) -> Origin:
     is_turned_round = isinstance(value, int | float) and not has_its_sign(value, f"{sources.asked} {sources.results}")
     if is_turned_round or _is_step_taken_for_level(proposal, key, sources):
         return "guessed"
-    if type(value) is int and value in sources.clock_parts(key):
+    keys = spaced(" ".join(proposal.tool.parameters["properties"]))
+    is_a_clock = "hour" in words(keys) or {"hour", "minut"} <= stems(keys)  # Alone, `hours` is a length of time.
+    if is_a_clock and type(value) is int and value in sources.clock_parts(key):
         return "given"
     if sources.alone.give(value):
         # Text counts as said if most of its words were, and "page.pdf" is not said by "this page".
@@ -116,9 +118,10 @@ def _origin_of_choice(proposal: Proposal, key: str, sources: ValueSources) -> Or
     if name and name <= said and (sureness > UNLIKELY or not isinstance(value, bool)):
         return "given"
     if not proposal.acts:
-        # Left out, an optional choice often means all of them, which is safer than the wrong one.
+        # Where it can be left out to mean all of them, that is safer than the wrong one.
+        has_all = proposal.tool.parameters["properties"][key].get("default") in (None, "all")
         is_optional = key not in proposal.tool.parameters.get("required", ())
-        return "given" if sureness > (CHOSEN if is_optional else LIKELY) else "guessed"
+        return "given" if sureness > (CHOSEN if is_optional and has_all else LIKELY) else "guessed"
     is_known = bool(name) and name <= stems(f"{sources.results} {sources.earlier}")
     is_said = is_known or may_say_a_choice(proposal, key, sources) or is_switch
     return "given" if sureness > CHOSEN and is_said else "guessed"

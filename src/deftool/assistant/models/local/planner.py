@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date
 
-from deftool.assistant.language.amounts import amounts
+from deftool.assistant.language.amounts import amounts, with_numerals
 from deftool.assistant.language.answers import is_yes
 from deftool.assistant.language.cues import is_question, leans_on_earlier, tells_of_the_past
 from deftool.assistant.language.words import words
@@ -119,7 +119,7 @@ class Planner:
         if not waiting.missing:
             return (await KIND.ask(self._server, text))["correction"] < LIKELY
         settled = {key: value for key, value in waiting.held.arguments.items() if value is not None}
-        return sum(call.arguments.get(key) not in (None, value) for key, value in settled.items()) > 1
+        return sum(call.arguments.get(key) != value for key, value in settled.items()) > 1
 
 
 def _is_over(turn: Turn) -> bool:
@@ -142,7 +142,8 @@ def _asked_about(turn: Turn) -> list[Call]:
 def _only_mentions(call: Call, answer: str) -> bool:
     """Whether an answer has a value without choosing it, as "is 25 enough?" does. A message may say anything."""
     is_message = any(isinstance(value, str) and len(value.split()) > 2 for value in call.arguments.values())
-    is_of_the_past = tells_of_the_past(re.sub(r"^(?:it|they) (?:was|were)\b", "", answer))  # "It was 47" answers.
+    is_bare = re.fullmatch(r"(?:it was|they were) [\d.,]+( \w+|)\W*", with_numerals(answer), re.I)
+    is_of_the_past = tells_of_the_past(is_bare[1] if is_bare else answer)  # "It was 47 pounds" is an answer.
     return not is_message and (is_question(answer.rstrip("? ")) or is_of_the_past)
 
 
@@ -174,7 +175,7 @@ def _sources(earlier: Sequence[Turn], turn: Turn) -> ValueSources:
     answer = turn[0].text if asked != turn[0].text else ""
     results = " ".join(result.text for message in turn for _, result in message.results)
     known = " ".join(map(_all_text, remembered(earlier)))
-    made = [call for each in remembered(earlier) for message in each for call, r in message.results if r.ok]
+    made = [call for each in earlier[-1:] for message in each for call, r in message.results if r.ok]
     return ValueSources(
         made=made, asked=asked, answer=answer, results=results, before=known, follows_up=follows_up, today=date.today()
     )

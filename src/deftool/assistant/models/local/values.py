@@ -5,10 +5,11 @@ from typing import Any
 
 from deftool.assistant.language.amounts import amounts, has_its_sign, numerals, steps, with_numerals
 from deftool.assistant.language.quantities import in_other_units, unit_in
+from deftool.assistant.language.words import words
 from deftool.assistant.models.local.caller import Proposal
 from deftool.assistant.models.local.checks import LIKELY, SURE
 from deftool.assistant.models.local.effects import is_repeatable
-from deftool.assistant.models.local.grounding import CLOCK, DATE, ValueSources, leaves, stems
+from deftool.assistant.models.local.grounding import CLOCK, DATE, ValueSources, stems
 from deftool.assistant.models.local.notation import choices, is_numeric
 from deftool.assistant.models.local.origins import (
     Origin,
@@ -69,11 +70,14 @@ def _settled(proposal: Proposal, sources: ValueSources) -> dict[str, Any]:
         return {}
     answer, held = ValueSources(asked=sources.answer, today=sources.today), sources.held.arguments
     answers = [value for key, value in proposal.call.arguments.items() if held.get(key) is None]
+    said = words(with_numerals(sources.answer))
 
     def is_given_anew(key: str) -> bool:
         value = proposal.call.arguments.get(key)
+        if value in (None, held[key]) or (value in answers and said.count(str(value)) < 2):
+            return False
         is_choice = choices(proposal.tool.parameters["properties"][key])  # It may have been said in other words.
-        return value not in (None, held[key], *answers) and bool(is_choice or answer.give(value))
+        return may_say_a_choice(proposal, key, answer) if is_choice else answer.give(value)
 
     return {key: value for key, value in held.items() if value is not None and not is_given_anew(key)}
 
@@ -82,9 +86,10 @@ def _new_items(proposal: Proposal, sources: ValueSources) -> dict[str, Any]:
     """The arguments. For "oh and butter" the model may write the whole list again, and it would be added twice."""
     arguments = dict(proposal.call.arguments)
     if proposal.acts and not (is_repeatable(proposal.tool) or repeats(sources, is_short=False)):
-        had = [leaf for call in sources.made if call.name == proposal.tool.name for leaf in leaves(call.arguments)]
+        earlier = [call.arguments for call in sources.made if call.name == proposal.tool.name]
         for key, value in arguments.items():
             if isinstance(value, list):
+                had = [item for each in earlier if isinstance(each.get(key), list) for item in each[key]]
                 arguments[key] = [each for each in value if each not in had or sources.alone.give(each)] or value
     return arguments
 
