@@ -30,7 +30,7 @@ from deftool.assistant.models.local.server import CALLING_SLOT, Filled, Token
         ("set the buzzer at 12 pm", "set_buzzer(hour=24)"),
         ("make this one a delivery", "delivery(crates=1)"),
         ("set the buzzer at half past seven for 5 days", "set_buzzer(hour=7, minute=30)"),
-        ("ring the bell on Friday at 7", 'ring_bell(at="07:00")'),
+        ("ring the bell tomorrow morning at 7", 'ring_bell(at="07:00")'),
         ("count in this one", "delivery(crates=1)"),
         ("I'm cold, put the heating up", "set_heating(degrees=100)"),
         ("would you mind watering the plants", "water_plants(minutes=60)"),

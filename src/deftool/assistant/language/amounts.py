@@ -128,7 +128,8 @@ def days_named(text: str, today: date) -> dict[str, date]:
         size = 1
         for length in range(0 if parts[0] in STOP_WORDS else min(MOST_WORDS_OF_A_DAY, len(parts)), 0, -1):
             with suppress(ToolError):
-                found[" ".join(parts[:length])] = read_days(" ".join(parts[:length]), today)[0]
+                phrase = " ".join(parts[:length])
+                found[re.sub(r"^on | (?:at|on|for|by|please)$", "", phrase)] = read_days(phrase, today)[0]
                 size = length
                 break
         del parts[:size]

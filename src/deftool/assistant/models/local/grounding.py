@@ -221,8 +221,9 @@ def _keeps_time(values: str, time: str, sources: ValueSources) -> bool:
     if time.startswith(("every", "each")):
         return bool(re.search(r"every|each|daily|weekly|days\b", values, re.I))
     is_converted = (amounts(time) | in_other_units(time)) & numerals(values)
-    is_translated = sources.days.get(time) in days_named(values, sources.today).values()
-    is_exact = DATE.search(values) or (CLOCK.search(values) and (time not in sources.days or time == "tonight"))
+    day = next(iter(days_named(time, sources.today).values()), None)
+    is_translated = day in days_named(values, sources.today).values()
+    is_exact = DATE.search(values) or (CLOCK.search(values) and day in (None, sources.today))
     return bool(stems(time, STOP_WORDS) & stems(values) or is_converted or is_translated or is_exact)
 
 
