@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import replace
 
 from deftool.assistant.language.cues import clauses, phrases
+from deftool.assistant.language.words import words
 from deftool.assistant.models.local import grounding
 from deftool.assistant.models.local.caller import WAIT, Caller, CallLine, Proposal
 from deftool.assistant.models.local.checks import FIT, LIKELY, SURE, TOPIC, UNLIKELY
@@ -41,7 +42,8 @@ class Chooser:
         """The model's line, or that of a tool which it passed over, whichever has the most evidence."""
         first = line.proposals[0] if line.proposals else None
         # Asked to change a thing, the model often takes the tool that only shows it.
-        may_only_show = self._wants_a_deed and not line.acts and line.ending != WAIT
+        has_its_verb = first and words(self._core)[:1] == words(tool_text(first.tool).name)[:1]
+        may_only_show = self._wants_a_deed and not (line.acts or has_its_verb) and line.ending != WAIT
         only_shows = first and may_only_show and first.odds < STANDS_OUT and await self._rivals(line, may_act)
         found, most = None, ENOUGH
         is_allowed = (may_act or line.may_answer) and not only_shows
