@@ -60,9 +60,8 @@ _LESS = re.compile(r"\b(?:below|under|down|back|less|lower|off|loss|lost|reduce|
 
 def with_numerals(text: str, language: str = "en") -> str:
     text = re.sub(r"\ba (?=hundred|thousand|million)", "", text, flags=re.I)
-    text = re.sub(
-        r"(?<!\bthe )(?<!\bthe twenty[ -])\bsecond\b", "seconds", text
-    )  # Or "thirty second timer" is the 32nd.
+    # Or "thirty second timer" is the 32nd.
+    text = re.sub(r"(?<!\bthe )(?<!\bthe twenty[ -])\bsecond\b", "seconds", text)
     # "Room two's ready" has a number, which the apostrophe would hide.
     return str(alpha2digit(re.sub(r"['’]s\b", " 's", text), language, 0)).replace(" 's", "'s")
 

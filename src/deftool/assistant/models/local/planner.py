@@ -73,8 +73,7 @@ class Planner:
             text=turn[0].text,
             sources=_sources(earlier, turn),
         )
-        worked = [call.name for each in earlier[-1:] for message in each for call, r in message.results if r.ok]
-        just_used = [caller.tools[name] for name in worked if name in caller.tools]
+        just_used = [caller.tools[call.name] for call in caller.sources.made if call.name in caller.tools]
         intent = Intent(caller, caller.text, just_used)
         if len(turn) > 1:
             line = await intent.permitted(await caller.first_thought())
