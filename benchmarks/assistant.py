@@ -123,9 +123,9 @@ async def in_conversation(name):
     ]
 
 
-async def on_bfcl(server, folder, size, half):
+async def on_bfcl(server, folder, size, tuning):
     model, verdicts = Planning(server), defaultdict(list)
-    for kind, tools, case in assistant_bfcl.sample(folder, size, half):
+    for kind, tools, case in assistant_bfcl.sample(folder, size, tuning=tuning):
         verdicts[kind].append((await attempt(tools, case, model)).ok)
     none = verdicts.pop("irrelevance")
     calls = [ok for each in verdicts.values() for ok in each]
@@ -163,6 +163,6 @@ if __name__ == "__main__":
     options = parser.parse_args()
     name = "tuning" if options.tuning else "held_out"
     if options.what == "bfcl":
-        show(asyncio.run(with_server(on_bfcl, options.folder, options.size, 0 if options.tuning else 1)))
+        show(asyncio.run(with_server(on_bfcl, options.folder, options.size, options.tuning)))
     else:
         show(asyncio.run(with_server(speed, name) if options.what == "speed" else in_conversation(name)))

@@ -33,15 +33,15 @@ class Described(Tool):
             return explain(self.name, error, [])
 
 
-def sample(folder, size, half):
-    """Each kind, toolbox and case. Tuning sees only the even lines (`half` 0), and figures come from the odd ones."""
+def sample(folder, size, *, tuning):
+    """Each kind, toolbox and case. Tuning sees the odd lines, and figures come from the last of the even ones."""
     for kind, share in SHARES.items():
         file = f"BFCL_v4_{kind}.json"
         answers = [] if kind == "irrelevance" else read_lines(folder / "possible_answer" / file)
         right = {row["id"]: row["ground_truth"] for row in answers}
-        rows = read_lines(folder / file)[half::2]
+        rows = read_lines(folder / file)[int(tuning) :: 2]
         random.Random(0).shuffle(rows)
-        for row in rows[: size * share // sum(SHARES.values())]:
+        for row in (rows if tuning else rows[::-1])[: size * share // sum(SHARES.values())]:
             calls = tuple(
                 ExpectedCall(name=name.replace(".", "_"), arguments=wanted(arguments))
                 for call in right.get(row["id"], [])
