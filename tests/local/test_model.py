@@ -16,6 +16,7 @@ from deftool.assistant.conversation import Conversation
 from deftool.assistant.events import Text
 from deftool.assistant.models.base import Message, ModelError, Request
 from deftool.assistant.models.local import LocalModel
+from deftool.assistant.models.local.server import LlamaServer
 
 pytestmark = pytest.mark.models
 PLUGIN = ROOT / "examples" / "plugin.py"
@@ -62,6 +63,26 @@ def test_a_request_reaches_the_plugin_and_its_sentence_is_the_reply(run, talk):
 def test_a_follow_up_keeps_the_earlier_arguments(run, talk):
     run(talk.answer("Split 84 between 3 people"))
     assert run(talk.answer("And between 4 people?")).reply == "Each person pays 21.00."
+
+
+def test_a_finished_turn_is_read_before_the_next_one_needs_it(run, talk, monkeypatch):
+    read, next_tokens, ahead, asked = LlamaServer.read, LlamaServer.next_tokens, asyncio.Queue(), []
+
+    async def read_and_tell(self, prompt):
+        await read(self, prompt)
+        ahead.put_nowait(prompt.rest)
+
+    async def note_and_ask(self, prompt, **options):
+        asked.append(prompt.rest)
+        return await next_tokens(self, prompt, **options)
+
+    run(talk.answer("Split 84 between 3 people"))
+    monkeypatch.setattr(LlamaServer, "read", read_and_tell)
+    monkeypatch.setattr(LlamaServer, "next_tokens", note_and_ask)
+    history = run(ahead.get())
+    run(talk.answer("And between 4 people?"))
+    assert "split_bill(total=84, people=3)" in history
+    assert asked[0] == f"{history}User: And between 4 people?\nCall:"
 
 
 @pytest.mark.parametrize("text", ["Hello", "Don't roll a die"])

@@ -8,6 +8,7 @@ import pytest
 from support.scripted_engine import BOX, HOTEL, TOMORROW, Engine, Model, converse, set_heating
 
 from deftool import Call, Toolbox, ToolError
+from deftool.assistant.conversation import Conversation
 from deftool.assistant.models.base import Message, Request
 from deftool.assistant.models.local.effects import Effects
 from deftool.assistant.models.local.planner import Planner
@@ -172,6 +173,11 @@ def test_a_deed_that_waited_for_a_failed_look_is_mentioned():
     assert converse(turn, box=Toolbox([get_door, set_heating]))[1] == "No signal. I have not done the rest yet."
 
 
+def plan_with(engine, text, box):
+    request = Request(system="", messages=[Message(role="user", text=text)], tools=box.tools, fixed_tools=len(box))
+    return asyncio.run(Planner(engine).plan(request))
+
+
 class Wavering(Engine):
     """Gives the names these `odds`, with `get_` as one token, and writes the call that is in `lines` for each."""
 
@@ -196,8 +202,7 @@ def test_the_kind_of_request_decides_between_showing_and_changing(kind, name):
     engine, text = Wavering(), "room 2 had wine, that's 18 on the bill"
     engine.odds, engine.verdicts = {"get_bill": 0.85, "charge_room": 0.08}, (kind, "right", "does")
     engine.lines = {"get_bill": "get_bill(room=2)", "charge_room": 'charge_room(room=2, item="wine", pounds=18)'}
-    request = Request(system="", messages=[Message(role="user", text=text)], tools=HOTEL.tools, fixed_tools=4)
-    assert [call.name for call in asyncio.run(Planner(engine).plan(request)).calls] == [name]
+    assert [call.name for call in plan_with(engine, text, HOTEL).calls] == [name]
 
 
 def test_a_name_gets_no_odds_from_another_that_starts_alike():
@@ -212,6 +217,8 @@ def test_a_name_gets_no_odds_from_another_that_starts_alike():
     [
         ("record_sowing", "Record that something was sown.", 0),
         ("pay_invoice", "Look up the invoice and pay it.", 0),
+        ("book_search", "Titles that match.", 1),
+        ("book_table", "Find a table and reserve it.", 0),
         ("feed_chart", "Scoops for each horse.", 1),
         ("weather", "Takes a city and returns its weather.", 1),
     ],
@@ -227,6 +234,117 @@ def test_a_name_that_is_an_order_acts_whatever_the_model_thinks(name, descriptio
 def test_a_look_does_not_swallow_the_deed_beside_it():
     whole = "get the list and warm us up to 19"
     (engine := Engine()).line = {whole: "get_list()", "and warm us up to 19": "set_heating(degrees=19)"}
-    request = Request(system="", messages=[Message(role="user", text=whole)], tools=BOX.tools, fixed_tools=len(BOX))
-    plan = asyncio.run(Planner(engine).plan(request))
+    plan = plan_with(engine, whole, BOX)
     assert [call.name for call in plan.calls] == ["get_list"] and plan.goes_on
+
+
+class Unsure(Engine):
+    """Gives each narrow question these `shares`, where they are among its answers."""
+
+    shares = {}
+
+    async def next_tokens(self, prompt, keep=False):
+        tokens = await super().next_tokens(prompt)
+        return tokens if prompt.slot == CALLING_SLOT else {f" {word}": share for word, share in self.shares.items()}
+
+
+@pytest.mark.parametrize(("name", "harmless"), [("hotel_find_nearby", 1), ("hotel_nearby", 0.6), ("clear_list", 0.6)])
+def test_a_verb_that_reads_may_follow_its_subject(name, harmless):
+    def tool(): ...
+
+    tool.__name__ = name
+    (engine := Unsure()).shares = {"tells": 0.6, "does": 0.4}
+    assert asyncio.run(Effects(engine).harmless(Toolbox([tool])[name])) == pytest.approx(harmless)
+
+
+def after_a_deed(shares, *turn):
+    async def run():
+        model = Model()
+        conversation = Conversation(HOTEL, model)
+        model.engine.line = "set_radiator(room=2, degrees=18)"
+        await conversation.answer("set the radiator in room 2 to 18")
+        (engine := Unsure()).shares = shares
+        model.planner, (request, engine.line) = Planner(engine), turn
+        return [each.call.name for each in (await conversation.answer(request)).calls]
+
+    return asyncio.run(run())
+
+
+@pytest.mark.parametrize(
+    ("request_", "line", "runs"),
+    [
+        ("and room 4 is on 19", "set_radiator(room=4, degrees=19)", True),
+        ("my sister keeps room 2 at 25", "set_radiator(room=2, degrees=25)", False),
+        ("and 18 is lovely", "set_radiator(room=2, degrees=18)", False),
+        ("and room 4 was on 19 yesterday", "set_radiator(room=4, degrees=19)", False),
+    ],
+)
+def test_a_statement_that_goes_on_from_a_deed_may_ask_for_another(request_, line, runs):
+    assert bool(after_a_deed({"remark": 0.7, "action": 0.3, "right": 1}, request_, line)) == runs
+
+
+@pytest.mark.parametrize(
+    ("request_", "runs"), [("stick 9 down for their lunch too", True), ("stick 9 down for a lunch in 5", False)]
+)
+def test_a_follow_up_needs_less_of_a_fit_since_the_check_lacks_its_subject(request_, runs):
+    line = f'charge_room(room={2 if runs else 5}, item="lunch", pounds=9)'
+    assert bool(after_a_deed({"action": 1, "right": 0.08, "wrong": 0.92}, request_, line)) == runs
+
+
+@pytest.mark.parametrize(("second", "places"), [("Rome", ["Paris", "Rome"]), ("Oslo", ["Paris"])])
+def test_a_look_is_repeated_for_a_name_that_the_model_left_out(second, places):
+    def get_weather(place: str):
+        """Read the weather."""
+
+    class Stopping(Engine):
+        async def fill(self, prompt, grammar, limit):
+            filled = await super().fill(prompt, grammar, limit)
+            return filled._replace(text=filled.text.removesuffix(";"), line_ended=True)
+
+    (engine := Stopping()).line = f'get_weather(place="Paris"); get_weather(place="{second}")'
+    plan = plan_with(engine, "get the weather for Paris and Rome", Toolbox([get_weather]))
+    assert [call.arguments["place"] for call in plan.calls] == places
+
+
+def test_the_odds_of_a_tool_that_is_ruled_out_go_to_its_rival():
+    class Judging(Wavering):
+        async def next_tokens(self, prompt, keep=False):
+            if "Tool: " not in prompt.rest:
+                return await super().next_tokens(prompt)
+            return {" right": 0.4, " wrong": 0.6} if "set_alarm" in prompt.rest else {" wrong": 1}
+
+    (engine := Judging()).odds = {"set_radiator": 0.55, "set_alarm": 0.4}
+    engine.lines = {"set_radiator": "set_radiator(room=7, degrees=null)", "set_alarm": 'set_alarm(when="at 7")'}
+    assert [call.name for call in plan_with(engine, "give me a shout at 7", HOTEL).calls] == ["set_alarm"]
+
+
+def test_a_tool_that_is_named_is_tried_though_the_model_would_only_chat():
+    (engine := Wavering()).odds = {"chat": 0.9, "set_alarm": 0.04}
+    engine.lines = {"set_alarm": 'set_alarm(when="at 7")'}
+    assert [call.name for call in plan_with(engine, "early start, alarm at 7", HOTEL).calls] == ["set_alarm"]
+
+
+def test_a_second_call_is_no_rival_of_the_first():
+    (engine := Wavering()).odds = {"charge_room": 0.52, "set_alarm": 0.47}
+    both = 'charge_room(room=2, item="wine", pounds=9); set_alarm(when="at 7")'
+    engine.lines = {"charge_room": both, "set_alarm": 'set_alarm(when="at 7")'}
+    ranked = engine.next_tokens
+
+    async def next_tokens(prompt, keep=False):
+        return {" set_alarm(": 1} if prompt.rest.endswith(";") else await ranked(prompt)
+
+    engine.next_tokens = next_tokens
+    assert len(plan_with(engine, "bung wine on 2 for 9 and an alarm at 7", HOTEL).calls) == 2
+
+
+@pytest.mark.parametrize("start", ["don't go", "don't bother"])
+def test_a_prohibition_may_have_two_verbs(start):
+    assert converse((f"{start} watering the plants for 5 minutes", "water_plants(minutes=5)"))[0] == []
+
+
+@pytest.mark.parametrize(("right", "is_asked"), [(0.1, True), (0.02, False)])
+def test_a_doubtful_fit_is_enough_to_ask_for_a_value(right, is_asked):
+    (engine := Unsure()).shares = {"action": 1, "right": right, "wrong": 1 - right, "errand": 1}
+    engine.line = "set_heating(degrees=null)"
+    plan = plan_with(engine, "a bit warmer", BOX)
+    assert (plan.missing, plan.cannot) == (["degrees"] * is_asked, not is_asked)

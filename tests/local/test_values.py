@@ -8,6 +8,8 @@ import pytest
 from support.scripted_engine import HOTEL, TOMORROW, Engine, converse
 
 from deftool import Toolbox
+from deftool.assistant.models.local.grammar import literal
+from deftool.assistant.models.local.grounding import lone_numbers
 from deftool.assistant.models.local.server import CALLING_SLOT, Filled, Token
 
 
@@ -31,6 +33,11 @@ from deftool.assistant.models.local.server import CALLING_SLOT, Filled, Token
         ("make this one a delivery", "delivery(crates=1)"),
         ("set the buzzer at half past seven for 5 days", "set_buzzer(hour=7, minute=30)"),
         ("ring the bell tomorrow morning at 7", 'ring_bell(at="07:00")'),
+        ("count in 2 million crates", "delivery(crates=2)"),
+        ("count in the crates that came 20 miles", "delivery(crates=1000)"),
+        ("count in the 4 crates of 12.03.2025", "delivery(crates=12)"),
+        ("set the heating to 19 for .5 hours", "set_heating(degrees=19)"),
+        ("restart redis at one of the sites", 'restart_server(name="redis", site="production")'),
         ("count in this one", "delivery(crates=1)"),
         ("I'm cold, put the heating up", "set_heating(degrees=100)"),
         ("would you mind watering the plants", "water_plants(minutes=60)"),
@@ -112,6 +119,11 @@ def test_a_guess_or_a_part_left_out_becomes_a_question(request_, line):
         ("set the heating to nineteen fifty", "set_heating(degrees=19.5)", {"degrees": 19.5}),
         ("count in the delivery, nine's the number", "delivery(crates=9)", {"crates": 9}),
         ("crates, make that one", "delivery(crates=1)", {"crates": 1}),
+        ("Miles, heating to 19", "set_heating(degrees=19)", {"degrees": 19}),
+        ("count in 1.5 million crates", "delivery(crates=1500000)", {"crates": 1_500_000}),
+        ("count in 4 crates of CO2", "delivery(crates=4)", {"crates": 4}),
+        ("text 07700 hello", 'send_text(to=07700, text="hello")', {"to": "07700", "text": "hello"}),
+        ("text 38 hello", 'send_text(to=38, text="hello")', {"to": "38", "text": "hello"}),
         ("count in two dozen crates", "delivery(crates=24)", {"crates": 24}),
         ("ask Jo if she is free", 'send_text(to="Jo", text="are you free?")', {"to": "Jo", "text": "are you free?"}),
     ],
@@ -130,6 +142,7 @@ def test_a_number_acts_only_if_it_was_said():
 def test_an_earlier_value_serves_only_a_follow_up():
     first = "text Jo hello", 'send_text(to="Jo", text="hello")'
     assert converse(first, ("tell her goodbye too", 'send_text(to="Jo", text="goodbye")'))[0]
+    assert not converse(first, ("send a text saying more milk", 'send_text(to="Jo", text="more milk")'))[0]
     assert not converse(first, ("send a text saying goodbye", 'send_text(to="Jo", text="goodbye")'))[0]
 
 
@@ -284,3 +297,90 @@ def test_a_look_is_not_narrowed_by_a_guess(monkeypatch):
 
     monkeypatch.setattr(Engine, "fill", fill)
     assert converse(("read all the tanks", "get_level()"), box=Toolbox([get_level]))[0] == [("get_level", {})]
+
+
+def test_the_numbers_of_a_list_need_no_spaces():
+    def save_scores(scores: list[int]):
+        """Save scores."""
+
+    turn = "save the scores [200,300,45]", "save_scores(scores=[200, 300, 45])"
+    assert converse(turn, box=Toolbox([save_scores]))[0] == [("save_scores", {"scores": [200, 300, 45]})]
+
+
+def doubting(monkeypatch, doubted, probability):
+    """Have the engine write the end of a call, from `doubted` on, with this probability."""
+    fill = Engine.fill
+
+    async def fill_in_doubt(self, prompt, grammar, limit):
+        filled = await fill(self, prompt, grammar, limit)
+        sure, found, rest = filled.text.partition(doubted)
+        tokens = [Token(sure, 1, {}), Token(found + rest, probability, {"null": 1 - probability})]
+        return filled._replace(tokens=tokens)
+
+    monkeypatch.setattr(Engine, "fill", fill_in_doubt)
+
+
+@pytest.mark.parametrize(
+    ("request_", "runs"), [("charge room 3 for lunch", False), ("charge room 3 for lunch, £3", True)]
+)
+def test_a_number_that_was_said_once_gives_one_value(monkeypatch, request_, runs):
+    doubting(monkeypatch, "pounds", 0.6)
+    assert bool(converse((request_, 'charge_room(room=3, item="lunch", pounds=3)'), box=HOTEL)[0]) == runs
+
+
+def test_a_look_keeps_the_items_that_were_mentioned(monkeypatch):
+    def find_recipe(ingredients: list[str]):
+        """Find a recipe."""
+
+    doubting(monkeypatch, '"tomato"', 0.1)
+    turn = "find a recipe with pasta and cheese", 'find_recipe(ingredients=["pasta", "cheese", "tomato"])'
+    assert converse(turn, box=Toolbox([find_recipe]))[0] == [("find_recipe", {"ingredients": ["pasta", "cheese"]})]
+
+
+def test_a_message_gets_back_the_time_that_it_lost_in_rewording(monkeypatch):
+    fill = Engine.fill
+
+    async def copy(self, prompt, grammar, limit):
+        is_text = prompt.slot != CALLING_SLOT and prompt.rest.endswith("text =")
+        return Filled(' "she can come after four"', [], True) if is_text else await fill(self, prompt, grammar, limit)
+
+    monkeypatch.setattr(Engine, "fill", copy)
+    calls, _ = converse(("text Jo that she can come after four", 'send_text(to="Jo", text="Jo can come")'))
+    assert calls == [("send_text", {"to": "Jo", "text": "she can come after four"})]
+
+
+@pytest.mark.parametrize(("answer", "size"), [("table 4, large", "large"), ("table 4", "small")])
+def test_an_answer_may_change_a_choice_that_the_description_has(answer, size):
+    def order_coffee(size: Literal["small", "large"], table: int):
+        """Order a small to large coffee."""
+
+    first = "order a small coffee", 'order_coffee(size="small", table=null)'
+    calls, _ = converse(first, (answer, 'order_coffee(size="large", table=4)'), box=Toolbox([order_coffee]))
+    assert calls == [("order_coffee", {"size": size, "table": 4})]
+
+
+@pytest.mark.parametrize(
+    ("text", "bare"),
+    [
+        ("when's the next 38?", ["38"]),
+        ("text 07700 that it's room twelve", ["07700", "12"]),
+        ("release 1.2.3 of v2", []),
+        ("a timer for 10 minutes", []),
+        ("wake me at half past 7", []),
+    ],
+)
+def test_text_may_be_bare_digits_only_for_a_number_that_stands_alone(text, bare):
+    assert lone_numbers(text) == bare
+
+
+def test_a_word_that_only_points_is_no_value(monkeypatch):
+    fill = Engine.fill
+
+    async def take_more(self, prompt, grammar, limit):
+        return Filled(' "more"', [], True) if literal('"more"') in grammar else await fill(self, prompt, grammar, limit)
+
+    monkeypatch.setattr(Engine, "fill", take_more)
+    calls, reply = converse(
+        ("charge room 4 for more, 9 pounds", 'charge_room(room=4, item="wine", pounds=9)'), box=HOTEL
+    )
+    assert calls == [] and reply.endswith("?")

@@ -4,11 +4,13 @@ import math
 import re
 from contextlib import suppress
 from datetime import date
+from decimal import Decimal
 
 from text_to_num import alpha2digit  # type: ignore[import-untyped]
 
 from deftool import ToolError
 from deftool.assistant.language.cues import is_plainly_english
+from deftool.assistant.language.numbers import SCALES
 from deftool.assistant.language.times import read_days
 from deftool.assistant.language.words import words
 from deftool.search import STOP_WORDS
@@ -40,6 +42,8 @@ OTHER_WORDS = {
 FALSE_FRIENDS = re.compile(r"\b(?:once|due|elf|seize|cent|mil|otto|sept|um)\b", re.I)
 MOST_WORDS_OF_A_DAY = 5
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
+_SCALED = re.compile(rf"(?<![\d.,])(\d{{1,6}}(?:\.\d{{1,6}})?) ({'|'.join(SCALES)})\b", re.I | re.A)
+_LIST = re.compile(r"\[[\d.,-]*\]")  # In [100,200] the comma parts two numbers.
 _NOT_A_STEP = "".join(rf"(?<!{verb} )" for verb in words("pick picked ring rang write wrote jot note put use used top"))
 _STEP = re.compile(
     rf"\b(?:by|{_NOT_A_STEP}(?:up|down))(?: (?:a|about|another))? (\d+(?:[.,]\d+)?|couple)\b(?![:.]\d| [ap]m\b)"
@@ -59,6 +63,8 @@ _LESS = re.compile(r"\b(?:below|under|down|back|less|lower|off|loss|lost|reduce|
 
 
 def with_numerals(text: str, language: str = "en") -> str:
+    text = _SCALED.sub(lambda found: f"{(Decimal(found[1]) * SCALES[found[2].lower()]).normalize():f}", text)
+    text = _LIST.sub(lambda found: found[0].replace(",", ", "), text)
     text = re.sub(r"\ba (?=hundred|thousand|million)", "", text, flags=re.I)
     # Or "thirty second timer" is the 32nd.
     text = re.sub(r"(?<!\bthe )(?<!\bthe twenty[ -])\bsecond\b", "seconds", text)
@@ -69,8 +75,13 @@ def with_numerals(text: str, language: str = "en") -> str:
 def _readings(text: str) -> list[str]:
     """The text with numerals, in each language that it may be in."""
     text = re.sub(r"\b(?:quart|[qc]uarto)\b", "quarter", text, flags=re.I)  # Or they would be read as "fourth".
-    is_english = FALSE_FRIENDS.search(text) and is_plainly_english(text)
-    return [with_numerals(text, language) for language in (LANGUAGES[:1] if is_english else LANGUAGES)]
+    if FALSE_FRIENDS.search(text) and is_plainly_english(text):
+        return [with_numerals(text)]
+    parts = re.split(r"(?i)\b(miles)\b", text)  # Spanish would make 1000 of it, but means no number by it.
+    return [
+        "".join(part if at % 2 else with_numerals(part, language) for at, part in enumerate(parts))
+        for language in LANGUAGES
+    ]
 
 
 def with_most_numerals(text: str) -> str:
@@ -80,11 +91,14 @@ def with_most_numerals(text: str) -> str:
 
 def numerals(text: str) -> set[float]:
     """The numbers that are written in digits. "1,500" and "1.500" may each be read in two ways."""
-    found = set()
+    found: set[float] = set()
     for written in _NUMBER.findall(text):
-        for point, separator in (".,", ",."):
-            if re.fullmatch(rf"(?:\d+|\d{{1,3}}(?:\{separator}\d{{3}})+)(?:\{point}\d+)?", written):
-                found.add(float(written.replace(separator, "").replace(point, ".")))
+        readings = [
+            written.replace(separator, "").replace(point, ".")
+            for point, separator in (".,", ",.")
+            if re.fullmatch(rf"(?:\d+|\d{{1,3}}(?:\{separator}\d{{3}})+)(?:\{point}\d+)?", written)
+        ]
+        found.update(map(float, readings or (() if "." in written else written.split(","))))
     return set(filter(math.isfinite, found or map(float, re.findall(r"\d+", text))))
 
 

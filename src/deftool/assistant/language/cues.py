@@ -2,6 +2,7 @@
 
 import re
 
+from deftool.assistant.language.numbers import with_digits
 from deftool.assistant.language.times import WEEKDAYS
 from deftool.assistant.language.words import unaccented, words
 from deftool.search import STOP_WORDS
@@ -19,7 +20,8 @@ _CONDITION = re.compile(
     r"(?:when|once|as soon as) (?:i|im|we|he|she|they)|after (?:i|we|breakfast|lunch|dinner|work|dark))\b"
 )
 _PROHIBITION = re.compile(
-    r"(?<!why )(?<!if you )\b(?:dont|do not|never|no need to|neednt)(?: ever| you)? (?!forget|let me forget)(\w+)"
+    r"(?<!why )(?<!if you )\b(?:dont|do not|never|no need to|neednt)"
+    r"(?: ever| you| (?:go|bother)(?= \w+ing))? (?!forget|let me forget)(\w+)"
 )
 _LATER = re.compile(
     r"\b(?:tomorrow|demain|manana|(?<!guten )morgen|domani|amanha|tonight|later|daily|weekdays|"
@@ -50,7 +52,7 @@ _QUESTION = re.compile(r"^(?:what|whats|how|hows|when|where|which|who|why|is|are
 
 def leans_on_earlier(text: str) -> bool:
     """Whether it goes on from the turn before, as "and the hall" and "turn it off again" do."""
-    return bool(_REFERRING.search(" ".join(words(text))))
+    return bool(_REFERRING.search(" ".join(words(text))) or re.search(r"(?:\d|some) more\b", with_digits(text)))
 
 
 def has_condition(text: str) -> bool:

@@ -10,7 +10,7 @@ from typing import Any
 from deftool.assistant.language.cues import clauses
 from deftool.assistant.models.local.effects import MAY_ANSWER, READS, Effects
 from deftool.assistant.models.local.grammar import arguments_grammar
-from deftool.assistant.models.local.grounding import ValueSources, dropped
+from deftool.assistant.models.local.grounding import ValueSources, dropped, lone_numbers, names_left, stems, written
 from deftool.assistant.models.local.notation import choices, read_arguments, write_call
 from deftool.assistant.models.local.plan import CANNOT, CHAT
 from deftool.assistant.models.local.ranking import rank
@@ -92,24 +92,28 @@ class Caller:
         """The line that starts with a call to `name`."""
         proposals: list[Proposal] = []
         prompt, line = self.prompt, "Call:"
+        sought: set[str] = set()  # The names that the next call is written for, after the model had ended its line.
         while tool := self.tools.get(name):
             if not proposals and _TAKES_A_DATE.search(f"{tool_text(tool).parameters} {tool.parameters}"):
                 # The model is bad at calendars. Only tools that take a date pay for reading one.
                 days = {"today": self.sources.today, **self.sources.days}
                 prompt += await self.server.defuse(f"Dates: {', '.join(f'{a} is {b}' for a, b in days.items())}\n")
-            start, grammar = arguments_grammar(tool.parameters, ending='("\\n" | ";\\n" | ";")')
+            start, grammar = arguments_grammar(tool.parameters, '("\\n" | ";\\n" | ";")', lone_numbers(self.text))
             try:
                 filled = await self.server.fill(prompt + f"{line} {name}{start}", grammar, limit=ARGUMENT_TOKENS)
             except CutOff:
                 return CallLine(proposals=proposals, ending=CANNOT)
             call, sureness = _read(tool, start, filled)
-            if any(call == each.call for each in proposals):
+            if any(call == each.call for each in proposals) or (sought and not sought & stems(written([call]))):
                 return CallLine(proposals=proposals)
             harmless = await self.effects.harmless(tool, call)
             proposals.append(Proposal(tool=tool, call=call, odds=odds, sureness=sureness, harmless=harmless))
             waits = filled.line_ended and filled.text.endswith(";")
             ended = CallLine(proposals=proposals, ending=WAIT if waits else "")
-            if len(proposals) == MOST_CALLS or (filled.line_ended and not self._may_want_another(ended)):
+            is_open = not filled.line_ended or self._may_want_another(ended)
+            may_seek = not is_open and self._may_list_looks(ended)
+            sought = names_left(self.text, [each.call for each in proposals], tool) if may_seek else set()
+            if len(proposals) == MOST_CALLS or not (is_open or sought):
                 return ended
             line += await self.server.defuse(f" {write_call(call)};")
             ranked = await rank(self._next_tokens, prompt + line, [*self.tools, CHAT, CANNOT])
@@ -126,8 +130,10 @@ class Caller:
     def _may_want_another(self, line: CallLine) -> bool:
         """Asked to look at several things, the model often stops early, or waits for a result that it does not need."""
         has_numbers_left = dropped(self.text, [each.call for each in line.proposals], self.sources)
-        is_list = len(clauses(self.text)) > 1 or ". " in self.text
-        return line.may_answer and is_list and bool(has_numbers_left or line.ending == WAIT)
+        return self._may_list_looks(line) and bool(has_numbers_left or line.ending == WAIT)
+
+    def _may_list_looks(self, line: CallLine) -> bool:
+        return line.may_answer and (len(clauses(self.text)) > 1 or ". " in self.text)
 
 
 def _read(tool: Tool, start: str, filled: Filled) -> tuple[Call, dict[str, float]]:

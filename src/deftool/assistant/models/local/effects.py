@@ -3,7 +3,7 @@
 import re
 
 from deftool.assistant.language.words import words
-from deftool.assistant.models.local.checks import EFFECT
+from deftool.assistant.models.local.checks import EFFECT, LIKELY
 from deftool.assistant.models.local.grounding import NEGATION, stems
 from deftool.assistant.models.local.notation import is_numeric, write_purpose
 from deftool.assistant.models.local.server import LlamaServer
@@ -25,7 +25,10 @@ CHANGING = frozenset(words("change update edit modify reschedule correct amend")
 # These put something in a state, which the arguments name.
 SETTING = frozenset(words("set control switch turn adjust move dim heat preheat"))
 ADDING = frozenset(words("add create new send take book log record order pay transfer print feed sell make post"))
-REPORTS = frozenset(words("status history chart summary count total totals details info"))
+VERBS = READING | ACTING | CHANGING | SETTING | ADDING
+# After a word that may be a noun, as in `order_status` and `book_search`, these leave it open.
+REPORTS = frozenset(words("status history chart summary count total totals details info search lookup"))
+_POLITENESS = re.compile(r"^(?:please )?(?:(?:can|could|would) you )?(?:please )?")
 _REPLACES = re.compile(r"(?:^|\bor )(?:replace|overwrite)\b|(?<!without )\b(?:replac|overwrit)(?:es|ing)\b", re.I)
 
 
@@ -45,15 +48,28 @@ class Effects:
         modes = [call.arguments.get(key) for key in ("action", "operation")] if call else []
         if any(isinstance(mode, str) and mode.lower() in READING for mode in modes):
             return 1
-        is_a_report = name[:1] and name[0] in ADDING - ACTING and name[-1] in REPORTS  # As `order_status` may be.
+        is_a_report = name[:1] and name[0] in ADDING - {"add", "create", "send"} and name[-1] in REPORTS
         if set(name[:1]) & (ACTING | ADDING | CHANGING) and not is_a_report:
             return 0
+        has_one_job = not {"and", "or", "replace"} & set(name)
         says_it_reads = READING.intersection(name[:1]) or (TELLING.match(tool.description) and not is_a_report)
-        if says_it_reads and not {"and", "or", "replace"} & set(name):
+        if says_it_reads and has_one_job:
             return 1
         if (key := (tool.name, write_purpose(tool))) not in self._harmless:
             self._harmless[key] = (await EFFECT.ask(self._server, *key))["tells"]
-        return self._harmless[key]
+        # The verb may follow a subject, as in `hotel_find_nearby`. But "list" may be a noun, so the model has to agree.
+        may_read = READING.intersection(name[1:-1]) and has_one_job and (VERBS - READING).isdisjoint(name)
+        return 1 if may_read and self._harmless[key] > LIKELY else self._harmless[key]
+
+
+def starts_with_its_verb(request: str, tool: Tool) -> bool:
+    said = _POLITENESS.sub("", " ".join(words(request))).split()
+    return said[:1] == words(tool_text(tool).name)[:1]
+
+
+def is_command(request: str, tool: Tool) -> bool:
+    """As "please set a…" is for `set_timer`. Any other first word of a name may be a noun."""
+    return starts_with_its_verb(request, tool) and set(words(tool_text(tool).name)[:1]) <= ACTING | READING
 
 
 def is_changer(tool: Tool) -> bool:

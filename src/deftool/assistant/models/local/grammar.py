@@ -7,7 +7,7 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from deftool.assistant.models.local.notation import ordered_properties
+from deftool.assistant.models.local.notation import is_any_text, ordered_properties
 from deftool.core import Schema
 
 COMMON = r"""
@@ -29,18 +29,19 @@ FORMATS = ("date", "time", "date-time")
 LONGEST_COUNTED = 50  # llama.cpp unrolls a counted repeat, and refuses a long one.
 
 
-def arguments_grammar(parameters: Schema, ending: str = "") -> tuple[str, str]:
+def arguments_grammar(parameters: Schema, ending: str = "", bare: Sequence[str] = ()) -> tuple[str, str]:
     """The text that the arguments must start with, and the grammar of the rest, up to and with `ending`.
 
     The model reads a token twice as fast as it writes one, so the start goes in the prompt. Any argument may be null,
-    which stands for "not given": a grammar that forced a value would force an invention.
+    which stands for "not given": a grammar that forced a value would force an invention. Text may be one of the `bare`
+    numbers: refused `line=38`, the model would write null.
     """
     names = list(ordered_properties(parameters))
     labels = [f"{name}=" for name in names]
     # A token often holds the bracket and a word, so the start never ends in the bracket.
     start = f"({names[0]}" if names and names[0] in parameters.get("required", ()) else ""
     rules = _Grammar(parameters)
-    root = rules.members(parameters, ["=", *labels[1:]] if start else labels, or_null=True)
+    root = rules.members(parameters, ["=", *labels[1:]] if start else labels, bare=bare)
     return start, "\n".join([f'root ::= {"" if start else literal("(")} {root} ")" {ending}', *rules.lines, COMMON])
 
 
@@ -57,11 +58,17 @@ class _Grammar:
         for rule, schema in zip(self._references.values(), definitions.values(), strict=True):
             self.lines.append(f"{rule} ::= {self._value(schema)}")
 
-    def members(self, schema: Schema, labels: Sequence[str], or_null: bool = False) -> str:
-        """The properties in order, the optional ones free to be left out, with commas between those present."""
+    def members(self, schema: Schema, labels: Sequence[str], bare: Sequence[str] | None = None) -> str:
+        """The properties in order, the optional ones free to be left out, with commas between those present.
+
+        `bare` is given for a tool's own arguments, which may also be null.
+        """
         from_here = after_another = '""'
         for label, (name, part) in reversed(list(zip(labels, ordered_properties(schema).items(), strict=True))):
-            member = self._rule(f"{literal(label)} ({self._value(part)}{' | null' if or_null else ''})")
+            value = self._value(part)
+            if bare is not None:
+                value = " | ".join([value, "null", *map(literal, bare if is_any_text(part) else ())])
+            member = self._rule(f"{literal(label)} ({value})")
             required = name in schema.get("required", ())
             from_here = self._rule(f"{member} {after_another}" + ("" if required else f" | {from_here}"))
             after_another = self._rule(f'(", " {member}){"" if required else "?"} {after_another}')

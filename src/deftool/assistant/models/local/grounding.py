@@ -18,16 +18,17 @@ from deftool.assistant.language.amounts import (
     with_numerals,
 )
 from deftool.assistant.language.cues import clauses, forbidden, later_times
-from deftool.assistant.language.quantities import in_other_units
+from deftool.assistant.language.quantities import in_other_units, quantities
 from deftool.assistant.language.words import unaccented, words
 from deftool.core import Call, Result, Tool
 from deftool.search import STOP_WORDS, spaced, tool_text
 
 STEM_LETTERS = 5
 DATE = re.compile(r"\d{4}-\d\d-\d\d")
-# A number with the word after it, or a length of time in two parts.
+# A number with the word after it, or a length of time in two parts. The 2 of CO2 or m^2 is no amount.
 AMOUNT = re.compile(
-    r"\d+(?:[.,:]\d+)*(?: ?h(?:ou)?rs? (?:and )?\d+ ?\w*| (?:and a half|quarters of an?) ?\w*| ?[^\W\d]+| ?%)?"
+    r"(?<![\d^])(?<!\d\.)(?!(?<=[A-Z])\d(?!\d))\d+(?:[.,:]\d+)*"
+    r"(?: ?h(?:ou)?rs? (?:and )?\d+ ?\w*| (?:and a half|quarters of an?) ?\w*| ?[^\W\d]+| ?%)?"
 )
 CLOCK = re.compile(r"(?<![\d:+-])(\d\d?):(\d\d)(?::\d\d)?(?:Z|[+-]\d\d:\d\d)?")
 # Stop words are those that a call need not account for, less the ones that make a sentence a question or a report.
@@ -35,6 +36,7 @@ FILLER = STOP_WORDS - set(words("is are was were been do does did i we what whic
 SHORT_WORDS = 3  # A text of no more words than this is a name, and every word of it counts.
 NEGATION = re.compile(r"\b(?:not|no|never|cannot)\b|n['’]t\b|\b(?:do|ca|wo|is)nt\b", re.I)
 A_TIME = re.compile(r"\b(?:at|a|as|las|um|alle|past|to|half) \d|\d ?(?:[ap]m|o.?clock|h\b|uhr|:\d\d)|noon|midday", re.I)
+_NAME = re.compile(r"(?<=[\w,] )['\"]?[A-Z]\w+")
 # What says that a time is before noon, and after it.
 HALVES = (
     re.compile(r"\d ?a\.?m\b|\bmorning\b", re.I),
@@ -146,6 +148,11 @@ def leaves(value: Any) -> Iterator[Any]:
         yield value
 
 
+def is_free_text(value: Any) -> bool:
+    """Whether it is a message or a note, which may say anything, and not a name."""
+    return isinstance(value, str) and len(value.split()) > 2
+
+
 def stems(text: str, without: Iterable[str] = ()) -> set[str]:
     """Crude, but the same for every language."""
     return {word.removesuffix("s")[:STEM_LETTERS] for word in words(text) if word not in without} - {""}
@@ -171,6 +178,19 @@ def unexplained(request: str, calls: Iterable[Call], tools: Iterable[Tool]) -> l
     known = stems(written(calls)) | stems(" ".join(text for tool in tools for text in tool_text(tool)), STOP_WORDS)
     said = words(re.sub(r"\d+", " ", with_numerals(request)))
     return [word for word in said if word not in FILLER and not stems(word) <= known]
+
+
+def lone_numbers(request: str) -> list[str]:
+    """The whole numbers that may name a thing, such as a bus, since they have no unit and are no time of day."""
+    said, measured = with_numerals(request), {each.amount for each in quantities(request)}
+    found = () if A_TIME.search(said) else re.findall(r"(?<![\w.,:/+-])[0-9]{1,30}(?![\w%]|[.,:/-][0-9])", said)
+    return [each for each in dict.fromkeys(found) if int(each) not in measured]
+
+
+def names_left(request: str, calls: Iterable[Call], tool: Tool) -> set[str]:
+    """The stems of the names that the calls leave out, as "Rome" after one look at "Paris and Rome"."""
+    used = f"{written(calls)} {tool_text(tool).name} {tool.description}"
+    return stems(" ".join(_NAME.findall(request)), STOP_WORDS) - stems(used)
 
 
 def forbids(request: str, tool: Tool, call: Call) -> bool:

@@ -4,18 +4,17 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from deftool.assistant.language.cues import clauses, forbidden, is_question, phrases, tells_of_the_past
+from deftool.assistant.language.cues import clauses, forbidden, is_question, on_or_off, phrases, tells_of_the_past
 from deftool.assistant.language.words import words
 from deftool.assistant.models.local import grounding
 from deftool.assistant.models.local.caller import Caller, CallLine, Proposal
 from deftool.assistant.models.local.checks import KIND, LIKELY, SURE, UNLIKELY
 from deftool.assistant.models.local.choosing import CATCH_ALLS, HOPELESS, Chooser
 from deftool.assistant.models.local.effects import (
-    ACTING,
-    READING,
     READS,
     changes_what_it_made,
     is_changer,
+    is_command,
     is_repeatable,
 )
 from deftool.assistant.models.local.notation import write_tool
@@ -25,6 +24,7 @@ from deftool.core import Tool
 from deftool.search import tool_text
 
 PAST_REMARK = 5  # How much likelier a word such as "yesterday" or "don't" makes it that a sentence is a remark.
+ANOTHER_CALL = 5  # How much less likely that is if it goes on from a call, with a new value.
 DEED = 0.6  # The probability of an action from which a tool that only reads is a doubtful choice.
 TALKS = 0.4  # The least probability that words alone answer a request, for it to be left to them.
 _TAG = re.compile(r",? (?:would|will|could|can) you\W*$")  # It would make an order pass for a question.
@@ -95,13 +95,13 @@ class Intent:
         """Whether the calls and their tools' definitions account for every word."""
         first, tools = line.proposals[0], [each.tool for each in line.proposals]
         # Free text would account for any words.
-        has_free_text = any(isinstance(each, str) and len(each.split()) > 2 for each in first.call.arguments.values())
+        has_free_text = any(map(grounding.is_free_text, first.call.arguments.values()))
         is_echo = self._text in first.call.arguments.values()
         echoes = is_echo or (has_free_text and not grounding.names(self._text, first.tool))
         left = grounding.unexplained(self._text, [each.call for each in line.proposals], tools)
         if first.odds < LIKELY or echoes or left or (line.acts and words(self._text)[:1] == ["you"]):
             return False
-        return not (line.acts and is_question(self._text)) or self._is_command(first.tool)
+        return not (line.acts and is_question(self._text)) or is_command(self._text, first.tool)
 
     def _may_be_meant(self, first: Proposal, request: float) -> bool:
         """Whether a likely remark is worth a question. To a tool that keeps a log, "just ran 5 km" may be an entry."""
@@ -114,7 +114,7 @@ class Intent:
         nothing, core = dict.fromkeys(KIND.answers, 0.0), self._text
         if first and not acts and is_question(core):
             return nothing | {"question": 1}, core
-        if first and self._is_command(first.tool) and not is_question(core) and (acts or len(clauses(core)) == 1):
+        if first and is_command(core, first.tool) and not is_question(core) and (acts or len(clauses(core)) == 1):
             return nothing | {"action" if acts else "question": 1}, core
         kind = await KIND.ask(self._caller.server, _TAG.sub("", core))
         # A request often follows a remark: "the van's here, open the gate". A question may follow it in turn.
@@ -132,15 +132,18 @@ class Intent:
         forbids = grounding.stems(forbidden(core)) - grounding.stems(own)
         if (tells_of_the_past(self._text) or forbids) and not is_question(core):
             kind["remark"] *= PAST_REMARK
+        elif first and self._repeats_with_a_change(first):
+            kind["remark"] /= ANOTHER_CALL
         return {name: weight / sum(kind.values()) for name, weight in kind.items()}, core
 
-    def _is_command(self, tool: Tool) -> bool:
-        """Whether the request starts with the tool's own verb, as "please set a…" does."""
-        said = re.sub(
-            r"^(?:please )?(?:(?:can|could|would) you )?(?:please )?", "", " ".join(words(self._text))
-        ).split()
-        verb = words(tool_text(tool).name)[:1]
-        return said[:1] == verb and set(verb) <= ACTING | READING
+    def _repeats_with_a_change(self, first: Proposal) -> bool:
+        """As "and Jo's in room 4" does. Without the turn before, which the check does not see, it is a remark."""
+        sources = self._caller.sources
+        before = [call.arguments for call in sources.made if call.name == first.tool.name]
+        new = [value for key, value in first.call.arguments.items() if all(value != each.get(key) for each in before)]
+        switched = on_or_off(self._text)
+        is_said = any(each is switched if isinstance(each, bool) else each and sources.alone.give(each) for each in new)
+        return bool(before) and sources.follows_up and first.odds > SURE and is_said
 
     async def _corrected(self, line: CallLine) -> CallLine | None:
         """A correction changes what was just done. It must not do it a second time."""

@@ -5,7 +5,7 @@ That takes a third of the tokens of a JSON call, and on a CPU tokens are time.
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from deftool.core import Call, Schema, Tool
@@ -14,6 +14,7 @@ TYPE_NAMES = {"string": "str", "integer": "int", "number": "float", "boolean": "
 PURPOSE_CHARACTERS = 240
 NOTE_CHARACTERS = 120
 CHOICES_SHOWN = 12
+_DIGITS = re.compile(r"[0-9]+")
 
 
 def ordered_properties(schema: Schema) -> dict[str, Schema]:
@@ -32,6 +33,11 @@ def choices(schema: Schema) -> list[Any]:
 
 def is_numeric(schema: Schema) -> bool:
     return any(each.get("type") in ("integer", "number") for each in schema.get("anyOf", [schema]))
+
+
+def is_any_text(schema: Schema) -> bool:
+    branches = [each for each in schema.get("anyOf", [schema]) if each != {"type": "null"}]
+    return all(each.get("type") == "string" and not {"enum", "const", "format"} & each.keys() for each in branches)
 
 
 def write_purpose(tool: Tool) -> str:
@@ -55,10 +61,12 @@ def write_tool(tool: Tool) -> str:
     return f"# {write_purpose(tool)}\n{tool.name}({', '.join(entries)})" + (f"  # {' '.join(notes)}" if notes else "")
 
 
-def write_call(call: Call) -> str:
+def write_call(call: Call, open_keys: Iterable[str] = ()) -> str:
+    """The `open_keys` show what else the tool takes."""
     # Another model's unreadable arguments may be in the history.
     arguments = call.arguments if isinstance(call.arguments, dict) else {}
-    return f"{call.name}({', '.join(f'{key}={_json(value)}' for key, value in arguments.items())})"
+    entries = [*(f"{key}={_json(value)}" for key, value in arguments.items()), *(f"{key}=..." for key in open_keys)]
+    return f"{call.name}({', '.join(entries)})"
 
 
 def one_line(text: str, most: int | None = None) -> str:
@@ -70,10 +78,11 @@ def one_line(text: str, most: int | None = None) -> str:
 def read_arguments(text: str, parameters: Schema) -> Iterator[tuple[str, Any, slice]]:
     """Each key, its value and the value's place, from text that the grammar of these parameters admitted."""
     at, separator = 1, ""
-    for key in ordered_properties(parameters):
+    for key, schema in ordered_properties(parameters).items():
         if text.startswith(label := f"{separator}{key}=", at):
             start = at + len(label)
-            value, at = json.JSONDecoder().raw_decode(text, start)
+            digits = _DIGITS.match(text, start) if is_any_text(schema) else None
+            value, at = (digits[0], digits.end()) if digits else json.JSONDecoder().raw_decode(text, start)
             yield key, value, slice(start, at)
             separator = ", "
 

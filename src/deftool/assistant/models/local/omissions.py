@@ -26,6 +26,8 @@ async def with_dropped(server: LlamaServer, tool: Tool, call: Call, dropped: str
     has_a_count = any(map(is_numeric, tool.parameters.get("properties", {}).values()))
     if not has_a_count and (counted := _with_quantities(call, sources.asked)):
         return counted
+    if copied := await _with_own_words(server, tool, call, dropped, sources):
+        return copied
     numbers = amounts(dropped) | in_other_units(dropped)
     offers: dict[str, Sequence[Any]] = {
         "string": [span for span in spans(sources.asked) if stems(with_numerals(span)) & stems(dropped.split()[0])],
@@ -70,6 +72,23 @@ async def still_dropped(server: LlamaServer, text: str, calls: Sequence[Call], s
         if is_an_aside:
             said.remove(phrase)
     return grounding.dropped(", ".join(said), calls, sources)
+
+
+async def _with_own_words(
+    server: LlamaServer, tool: Tool, call: Call, dropped: str, sources: ValueSources
+) -> Call | None:
+    """The call with a message as it was said, if the model lost `dropped` when it reworded that."""
+    said = sources.asked
+    for key, value in call.arguments.items():
+        if grounding.is_free_text(value) and value.casefold().rstrip(".!?") not in said.casefold():
+            others = grounding.written([replace(call, arguments={**call.arguments, key: None})])
+            kept = stems(value, STOP_WORDS) & stems(said) - stems(others)
+            # A message runs to the end of the request, so no shorter reading can be all of it.
+            endings = [span for span in spans(said) if said.rstrip(".!? ").endswith(span) and kept <= stems(span)]
+            reading, probability = await reread(server, tool, key, said, endings if kept else ())
+            if reading and probability > SECOND_READING and dropped in with_numerals(reading):
+                return replace(call, arguments={**call.arguments, key: reading})
+    return None
 
 
 def _dayless_time(call: Call, sources: ValueSources) -> str:

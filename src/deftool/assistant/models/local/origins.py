@@ -4,13 +4,13 @@ import re
 from itertools import pairwise
 from typing import Any, Literal
 
-from deftool.assistant.language.amounts import has_its_sign, numerals, steps, with_numerals
+from deftool.assistant.language.amounts import has_its_sign, numerals, steps, with_most_numerals, with_numerals
 from deftool.assistant.language.cues import later_times, on_or_off
 from deftool.assistant.language.quantities import in_other_units, quantities, unit_in
 from deftool.assistant.language.words import words
 from deftool.assistant.models.local.caller import Proposal
 from deftool.assistant.models.local.checks import LIKELY, SURE, UNLIKELY
-from deftool.assistant.models.local.grounding import FILLER, ValueSources, leaves, stems, written
+from deftool.assistant.models.local.grounding import FILLER, ValueSources, is_free_text, leaves, stems, written
 from deftool.assistant.models.local.notation import choices
 from deftool.core import Call
 from deftool.search import spaced, tool_text
@@ -18,11 +18,12 @@ from deftool.search import spaced, tool_text
 Origin = Literal["given", "unsure", "guessed"]
 # In the name of a tool or a parameter that takes a change, and not a level.
 BY_STEPS = frozenset(words("by add increase decrease raise lower extend step steps delta adjust offset move skip seek"))
-IDLE = frozenset(words("now just again right quickly thanks miles ok okay"))  # Words that choose nothing.
+# Words that give no value, though some point to one.
+IDLE = frozenset(words("now just again right quickly thanks miles ok okay some more another same them him her"))
 IDENTIFIERS = frozenset(words("id number no ticket ref reference code index order job"))
 REPEATING = frozenset(words("same again meme encore mismo misma gleiche nochmal stesso stessa mesmo mesma"))
 ELLIPTIC_WORDS = 4  # So short a request, as "and the hall", repeats all that it does not change.
-CHOSEN = 0.85  # The share from which a choice that was not named counts as meant.
+CHOSEN = 0.93  # The share from which a choice that was not named counts as meant.
 CARRIED = 0.7  # The probability from which a value of an earlier turn counts as meant.
 
 
@@ -43,10 +44,16 @@ def spare_words(proposal: Proposal, key: str, sources: ValueSources) -> set[str]
 
 
 def may_say_a_choice(proposal: Proposal, key: str, sources: ValueSources) -> bool:
-    """A day is said only by naming one."""
-    value = str(proposal.call.arguments[key])
-    is_day = value.lower() == "today" or later_times(value)
-    return bool(sources.days if is_day else spare_words(proposal, key, sources))
+    """A day is said only by naming one, and a choice with no number is not said by a number.
+
+    Nor does a word of the description say one, unless that sets out the choices, as "Pause or skip" does.
+    """
+    value, description = spaced(str(proposal.call.arguments[key])), proposal.tool.description
+    if value.lower() == "today" or later_times(value):
+        return bool(sources.days)
+    common = stems(spaced(key)) | (set() if re.search(" or |[,/]", description) else stems(description, {"on"}))
+    spare = spare_words(proposal, key, sources) - (common - stems(value))
+    return any(not word.isdigit() or numerals(value) for word in spare)
 
 
 def repeats(sources: ValueSources, is_short: bool) -> bool:
@@ -57,7 +64,7 @@ def repeats(sources: ValueSources, is_short: bool) -> bool:
 def _origin(proposal: Proposal, key: str, sources: ValueSources) -> Origin:
     value, sureness = proposal.call.arguments[key], proposal.sureness[key]
     is_required = key in proposal.tool.parameters.get("required", ())
-    if _is_in_the_wrong_unit(value, key, sources):
+    if _is_in_the_wrong_unit(value, key, sources) or _is_taken(proposal, key, sources):
         return "guessed"
     if not proposal.acts:  # A wrong look costs little, and "the capital of France" may rightly become "Paris".
         if sources.give(value) or sureness > SURE:
@@ -72,11 +79,22 @@ def _origin(proposal: Proposal, key: str, sources: ValueSources) -> Origin:
         return "given"
     if sources.alone.give(value):
         # Text counts as said if most of its words were, and "page.pdf" is not said by "this page".
-        is_shaky = isinstance(value, str) and sureness < UNLIKELY and not (is_required and len(value.split()) > 2)
+        is_shaky = isinstance(value, str) and sureness < UNLIKELY and not (is_required and is_free_text(value))
         return "guessed" if is_shaky and not (is_required and value.casefold() in sources.asked.casefold()) else "given"
     if sureness < (CARRIED if sources.give(value) else LIKELY) or _is_left_over(value, key, sources):
         return "guessed"
     return "given" if sources.give(value) else "unsure" if isinstance(value, list | dict) else "guessed"
+
+
+def _is_taken(proposal: Proposal, key: str, sources: ValueSources) -> bool:
+    """Whether it is a number that was said once, for another argument: "a latte for table 3" is not for three."""
+    value, sureness = proposal.call.arguments[key], proposal.sureness
+    if type(value) not in (int, float) or sureness[key] > SURE:
+        return False
+    surer = [other for name, other in proposal.call.arguments.items() if sureness.get(name, 1) > sureness[key]]
+    times_said = sum(value in numerals(each) for each in re.split(r"[^\d.,]+", with_most_numerals(sources.asked)))
+    times_used = sum(type(leaf) is not bool and leaf == value for leaf in leaves(surer))
+    return 0 < times_said <= times_used and value != 1  # "A" says 1 too.
 
 
 def _is_left_over(value: Any, key: str, sources: ValueSources) -> bool:

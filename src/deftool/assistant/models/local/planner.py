@@ -43,10 +43,10 @@ class Planner:
         self._effects = Effects(server)
 
     async def warm(self, request: Request) -> None:
-        """Read the tools now, so that no request waits for that."""
+        """Read the tools and any finished turns now, so that no request waits for that."""
         for tool in request.tools[: request.fixed_tools]:
             await self._effects.harmless(tool)
-        await self._server.read(await self._prompt(request, []))
+        await self._server.read(await self._prompt(request, split_turns(request.messages)))
 
     async def _prompt(self, request: Request, earlier: Sequence[Turn]) -> Prompt:
         """Up to where the running turn starts."""
@@ -140,7 +140,7 @@ def _asked_about(turn: Turn) -> list[Call]:
 
 def _only_mentions(call: Call, answer: str) -> bool:
     """Whether an answer has a value without choosing it, as "is 25 enough?" does. A message may say anything."""
-    is_message = any(isinstance(value, str) and len(value.split()) > 2 for value in call.arguments.values())
+    is_message = any(map(grounding.is_free_text, call.arguments.values()))
     is_bare = re.fullmatch(r"(?:it was|they were) [\d.,]+( \w+|)\W*", with_numerals(answer), re.I)
     is_of_the_past = tells_of_the_past(is_bare[1] if is_bare else answer)  # "It was 47 pounds" is an answer.
     return not is_message and (is_question(answer.rstrip("? ")) or is_of_the_past)

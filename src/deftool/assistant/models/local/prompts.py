@@ -118,6 +118,8 @@ User: weck mich übermorgen um sechs
 Call: set_alarm(when="übermorgen um sechs")
 User: prod me in an hour about the parcel
 Call: set_reminder(text="the parcel", when="in an hour")
+User: I mustn't forget to ring Pat, Monday at ten
+Call: set_reminder(text="ring Pat", when="Monday at ten")
 """,
     ("calculate", "convert_units"): """\
 User: what's 20% of 65
@@ -125,6 +127,8 @@ Call: calculate(expression="20% of 65")
 Result: 13
 User: share that between five
 Call: calculate(expression="13 / 5")
+User: tiles are 4.50 a box, what do nine boxes come to
+Call: calculate(expression="9 * 4.50")
 User: how many km is 3 miles
 Call: convert_units(amount="3 miles", to="km")
 """,

@@ -72,7 +72,8 @@ def lengths(text: str) -> set[int]:
 
 def has_only_numbers_of(facts: str, result: str, wording: str) -> bool:
     """A number may be rounded, or be the length of a list."""
-    true = {round(number, digits) for number in amounts(facts) | lengths(result) for digits in (0, 1, 2, 9)}
+    known = amounts(facts) | numerals(facts) | lengths(result)
+    true = {round(number, digits) for number in known for digits in (0, 1, 2, 9)}
     said = numerals(wording) | numerals(with_numerals(wording)) - {1}
     return said <= true and all(has_its_sign(n, facts) or not has_its_sign(n, wording) for n in said)
 

@@ -7,9 +7,9 @@ from deftool.assistant.language.amounts import amounts, has_its_sign, numerals, 
 from deftool.assistant.language.quantities import in_other_units, unit_in
 from deftool.assistant.language.words import words
 from deftool.assistant.models.local.caller import Proposal
-from deftool.assistant.models.local.checks import LIKELY, SURE
+from deftool.assistant.models.local.checks import LIKELY, SURE, UNLIKELY
 from deftool.assistant.models.local.effects import is_repeatable
-from deftool.assistant.models.local.grounding import CLOCK, DATE, ValueSources, stems
+from deftool.assistant.models.local.grounding import CLOCK, DATE, ValueSources, stems, unexplained
 from deftool.assistant.models.local.notation import choices, is_numeric
 from deftool.assistant.models.local.origins import (
     Origin,
@@ -22,7 +22,7 @@ from deftool.assistant.models.local.origins import (
 from deftool.assistant.models.local.rereading import SECOND_READING, as_written, reread, spans
 from deftool.assistant.models.local.server import LlamaServer
 from deftool.core import Call
-from deftool.search import spaced
+from deftool.search import STOP_WORDS, spaced
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,7 +35,7 @@ class Vetted:
 
 async def vet(server: LlamaServer, proposal: Proposal, sources: ValueSources) -> Vetted:
     """A guess gets a second reading. If it stays one and its parameter is optional, the default holds."""
-    schema, settled = proposal.tool.parameters, _settled(proposal, sources)
+    schema, settled = proposal.tool.parameters, _mentioned_items(proposal, sources) | _settled(proposal, sources)
     proposal = replace(proposal, call=replace(proposal.call, arguments=_new_items(proposal, sources) | settled))
     arguments: dict[str, Any] = {}
     unsure: list[str] = []
@@ -82,6 +82,20 @@ def _settled(proposal: Proposal, sources: ValueSources) -> dict[str, Any]:
     return {key: value for key, value in held.items() if value is not None and not is_given_anew(key)}
 
 
+def _mentioned_items(proposal: Proposal, sources: ValueSources) -> dict[str, Any]:
+    """The lists of a look that need no more vetting, as each item was mentioned. A doubted one is cut down to that."""
+    said, lists = stems(sources.asked, STOP_WORDS), {}
+    after_the_verb = sources.asked.partition(" ")[2]
+    for key, value in proposal.call.arguments.items() if not proposal.acts else ():
+        if isinstance(value, list) and all(isinstance(each, str) for each in value):
+            mentioned = [each for each in value if stems(spaced(each)) & said or sources.give(each)]
+            # What looks made up may be a word in another form, as "eggplant" is of "aubergine".
+            is_word_left = unexplained(after_the_verb, [proposal.call], [proposal.tool])
+            if mentioned and (mentioned == value or (proposal.sureness[key] < UNLIKELY and not is_word_left)):
+                lists[key] = mentioned
+    return lists
+
+
 def _new_items(proposal: Proposal, sources: ValueSources) -> dict[str, Any]:
     """The arguments. For "oh and butter" the model may write the whole list again, and it would be added twice."""
     arguments = dict(proposal.call.arguments)
@@ -104,14 +118,16 @@ async def _overlooked(server: LlamaServer, proposal: Proposal, key: str, sources
 
 async def _read_twice(server: LlamaServer, proposal: Proposal, key: str, sources: ValueSources) -> tuple[Any, Origin]:
     schema, value = proposal.tool.parameters, proposal.call.arguments[key]
-    is_choice = bool(choices(schema["properties"][key]))
+    is_choice, is_required = bool(choices(schema["properties"][key])), key in schema.get("required", ())
     if (origin := origin_of(proposal, key, sources)) == "given":
         return value, origin
     reading, probability = await reread(server, proposal.tool, key, sources.asked, _candidates(proposal, key, sources))
     # Between choices, it only finds one that was named, or bears out a needed one.
     is_named = stems(spaced(str(reading))) <= stems(sources.asked)
-    is_sound = not is_choice or is_named or (reading == value and key in schema.get("required", ()))
-    return (reading, "given") if reading is not None and probability > SECOND_READING and is_sound else (value, origin)
+    is_sound = not is_choice or is_named or (reading == value and is_required)
+    # A look with the wrong one of the user's numbers costs no more than a question would.
+    is_likely = probability > SECOND_READING or (type(reading) in (int, float) and is_required and not proposal.acts)
+    return (reading, "given") if reading is not None and is_likely and is_sound else (value, origin)
 
 
 def _candidates(proposal: Proposal, key: str, sources: ValueSources) -> list[Any]:

@@ -37,7 +37,7 @@ async def plan_for(server: LlamaServer, line: CallLine, sources: ValueSources, t
             return replace(plan, goes_on=not plan.held, cannot=False, has_more=bool(plan.held))
         if (is_later_round or plan.calls) and proposal.odds < SURE and not grounding.names(text, proposal.tool):
             return replace(plan, goes_on=False, cannot=acts and has_parts)
-        others = [*made, *(each.call for each in line.proposals if each is not proposal)]
+        others = [*made, *plan.calls, *(each.call for each in line.proposals if each is not proposal)]
         others += [sources.held] if sources.held else []  # A value that the answer replaced was not dropped.
         sources = replace(sources, held=None)  # It was one call.
         is_whole = not (plan.goes_on or plan.cannot or is_later_round) and len(wanted) == len(line.proposals)
