@@ -348,3 +348,14 @@ def test_a_doubtful_fit_is_enough_to_ask_for_a_value(right, is_asked):
     engine.line = "set_heating(degrees=null)"
     plan = plan_with(engine, "a bit warmer", BOX)
     assert (plan.missing, plan.cannot) == (["degrees"] * is_asked, not is_asked)
+
+
+@pytest.mark.parametrize(("answer", "runs"), [("to her", True), ("print her a receipt", False)])
+def test_a_short_request_for_something_else_is_no_answer(answer, runs):
+    turns = [
+        ("text Jo hello", 'send_text(to="Jo", text="hello")'),
+        ("and a text saying goodbye", 'send_text(to=null, text="goodbye")'),
+        (answer, 'send_text(to="Jo", text="goodbye")'),
+    ]
+    verdicts = {"print her a receipt": ("action", "wrong", "other", "errand", "English"), None: Engine.verdicts}
+    assert bool(converse(*turns, verdicts=verdicts)[0]) == runs

@@ -384,3 +384,11 @@ def test_a_word_that_only_points_is_no_value(monkeypatch):
         ("charge room 4 for more, 9 pounds", 'charge_room(room=4, item="wine", pounds=9)'), box=HOTEL
     )
     assert calls == [] and reply.endswith("?")
+
+
+@pytest.mark.parametrize(("request_", "runs"), [("put something on the board", False), ("we are out of milk", True)])
+def test_an_order_is_not_its_own_text(request_, runs):
+    def post_to_board(text: str):
+        """Post a message."""
+
+    assert bool(converse((request_, f'post_to_board(text="{request_}")'), box=Toolbox([post_to_board]))[0]) == runs

@@ -10,16 +10,18 @@ from deftool.assistant.language.quantities import in_other_units, quantities, un
 from deftool.assistant.language.words import words
 from deftool.assistant.models.local.caller import Proposal
 from deftool.assistant.models.local.checks import LIKELY, SURE, UNLIKELY
-from deftool.assistant.models.local.grounding import FILLER, ValueSources, is_free_text, leaves, stems, written
+from deftool.assistant.models.local.grounding import FILLER, ValueSources, is_free_text, leaves, names, stems, written
 from deftool.assistant.models.local.notation import choices
-from deftool.core import Call
+from deftool.core import Call, Tool
 from deftool.search import spaced, tool_text
 
 Origin = Literal["given", "unsure", "guessed"]
 # In the name of a tool or a parameter that takes a change, and not a level.
 BY_STEPS = frozenset(words("by add increase decrease raise lower extend step steps delta adjust offset move skip seek"))
 # Words that give no value, though some point to one.
-IDLE = frozenset(words("now just again right quickly thanks miles ok okay some more another same them him her"))
+IDLE = frozenset(
+    words("now just again right quickly thanks miles ok okay some something more another same them him her")
+)
 IDENTIFIERS = frozenset(words("id number no ticket ref reference code index order job"))
 REPEATING = frozenset(words("same again meme encore mismo misma gleiche nochmal stesso stessa mesmo mesma"))
 ELLIPTIC_WORDS = 4  # So short a request, as "and the hall", repeats all that it does not change.
@@ -61,6 +63,11 @@ def repeats(sources: ValueSources, is_short: bool) -> bool:
     return sources.corrects or is_short or not REPEATING.isdisjoint(said) or ("do", "that") in pairwise(said)
 
 
+def is_the_order(value: Any, tool: Tool, sources: ValueSources) -> bool:
+    """Whether the request itself is taken for its text, as in sending "send Jo a text". A bare fact may be."""
+    return is_free_text(value) and words(value) == words(sources.asked) and names(value, tool)
+
+
 def _origin(proposal: Proposal, key: str, sources: ValueSources) -> Origin:
     value, sureness = proposal.call.arguments[key], proposal.sureness[key]
     is_required = key in proposal.tool.parameters.get("required", ())
@@ -71,7 +78,11 @@ def _origin(proposal: Proposal, key: str, sources: ValueSources) -> Origin:
             return "given"
         return "unsure" if sureness > UNLIKELY and not isinstance(value, int | float) else "guessed"
     is_turned_round = isinstance(value, int | float) and not has_its_sign(value, f"{sources.asked} {sources.results}")
-    if is_turned_round or _is_step_taken_for_level(proposal, key, sources):
+    if (
+        is_turned_round
+        or is_the_order(value, proposal.tool, sources)
+        or _is_step_taken_for_level(proposal, key, sources)
+    ):
         return "guessed"
     keys = spaced(" ".join(proposal.tool.parameters["properties"]))
     is_a_clock = "hour" in words(keys) or {"hour", "minut"} <= stems(keys)  # Alone, `hours` is a length of time.

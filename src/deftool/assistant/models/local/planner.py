@@ -16,7 +16,7 @@ from deftool.assistant.models.local.checks import AGREEMENT, KIND, LIKELY, SURE
 from deftool.assistant.models.local.effects import Effects
 from deftool.assistant.models.local.grounding import ValueSources
 from deftool.assistant.models.local.intent import Intent
-from deftool.assistant.models.local.notation import one_line, write_tool
+from deftool.assistant.models.local.notation import choices, one_line, write_tool
 from deftool.assistant.models.local.plan import Plan, plan_of
 from deftool.assistant.models.local.prompts import (
     Turn,
@@ -158,7 +158,10 @@ def _adds_to(asked: Call, answered: Proposal, text: str) -> bool:
     # "Prod" gives "production" in other words, but "mow the lawn" only returns to the subject.
     is_same_subject = grounding.stems(text, STOP_WORDS) & grounding.stems(grounding.written([asked]))
     is_an_amount = amounts(text) and any(isinstance(value, int | float) for value in new.values())
-    return bool(is_said or is_an_amount) or (any(answered.sureness[key] > SURE for key in new) and not is_same_subject)
+    # Any other value that was not said is from an earlier turn, and only a fragment such as "him" points to that.
+    schemas, is_fragment = answered.tool.parameters.get("properties", {}), len(words(text)) <= FRAGMENT_WORDS
+    is_meant = any(answered.sureness[key] > SURE and (is_fragment or choices(schemas[key])) for key in new)
+    return bool(is_said or is_an_amount) or (is_meant and not is_same_subject)
 
 
 def _sources(earlier: Sequence[Turn], turn: Turn) -> ValueSources:

@@ -13,6 +13,7 @@ from deftool.assistant.models.local.grounding import CLOCK, DATE, ValueSources, 
 from deftool.assistant.models.local.notation import choices, is_numeric
 from deftool.assistant.models.local.origins import (
     Origin,
+    is_the_order,
     may_say_a_choice,
     origin_of,
     other_values,
@@ -145,5 +146,7 @@ def _candidates(proposal: Proposal, key: str, sources: ValueSources) -> list[Any
     has_format = {"format", "pattern"} & schema.keys() or DATE.search(str(value)) or CLOCK.fullmatch(str(value))
     if has_format or not (isinstance(value, str) or (value is None and "string" in kinds)):
         return []
-    read = {span: with_numerals(span) for span in spans(sources.asked)}
+    read = {
+        span: with_numerals(span) for span in spans(sources.asked) if not is_the_order(span, proposal.tool, sources)
+    }
     return [span for span, text in read.items() if stems(text) & spare and not numerals(text) & numerals(others)]
